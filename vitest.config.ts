@@ -1,6 +1,5 @@
-import { readFile } from 'node:fs/promises';
 import { defineConfig } from 'vitest/config';
-import { asTextModule, TEXT_FILE } from './cli/build/text-files.ts';
+import { locateText, TEXT_IMPORT, textModule } from './cli/build/text-files.ts';
 
 // Vite would treat a .css or .js file as a style sheet or as code, so text files get an id that it has no rule for.
 const AS_TEXT = '.as-text';
@@ -8,14 +7,9 @@ const AS_TEXT = '.as-text';
 const textFiles = {
   name: 'text-files',
   enforce: 'pre',
-  async resolveId(source, importer) {
-    if (!TEXT_FILE.test(source)) return null;
-    const resolved = await this.resolve(source, importer);
-    return resolved && `\0${resolved.id}${AS_TEXT}`;
-  },
-  async load(id) {
-    return id.endsWith(AS_TEXT) ? asTextModule(await readFile(id.slice(1, -AS_TEXT.length), 'utf8')) : null;
-  },
+  resolveId: (source, importer) =>
+    TEXT_IMPORT.test(source) ? `\0${encodeURIComponent(locateText(source, importer))}${AS_TEXT}` : null,
+  load: (id) => (id.endsWith(AS_TEXT) ? textModule(decodeURIComponent(id.slice(1, -AS_TEXT.length))) : null),
 };
 
 // These need Chromium or the package registry, so each runs only under its own `--mode`.

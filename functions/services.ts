@@ -27,6 +27,7 @@ export interface Services extends Stores {
 export function createServices(env: Env, platform: Platform = {}): Services {
   const keys = readKeys(env);
   const stores = connectStores(env, platform);
+  stores.database.requireSchema(async (query) => (await import('../shared/schema/version.ts')).checkVersion(query));
   const caches = new Caches(stores);
   const catalog = new Catalog(stores, caches, keys.server);
   // The cache and the sales batch their own calls.

@@ -8,3 +8,8 @@ declare module '*.sql' {
   const source: string;
   export default source;
 }
+
+declare module '*.sql?all' {
+  const sourcesByName: Record<string, string>;
+  export default sourcesByName;
+}

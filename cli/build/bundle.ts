@@ -1,15 +1,19 @@
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { builtinModules } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
-import { TEXT_FILE } from './text-files.ts';
-
-export const projectDir = join(import.meta.dirname, '../..');
+import { locateText, projectDir, TEXT_IMPORT, textModule } from './text-files.ts';
 
 const textFiles: Plugin = {
   name: 'text-files',
-  setup: (plugin) =>
-    plugin.onLoad({ filter: TEXT_FILE }, async ({ path }) => ({ contents: await readFile(path), loader: 'text' })),
+  setup(plugin) {
+    const namespace = 'text';
+    plugin.onResolve({ filter: TEXT_IMPORT }, ({ path, importer }) => ({
+      path: locateText(path, importer),
+      namespace,
+    }));
+    plugin.onLoad({ filter: TEXT_IMPORT, namespace }, ({ path }) => ({ contents: textModule(path) }));
+  },
 };
 
 // pg is CommonJS and requires Node's modules, which an ES module can only do with a `require` of its own.

@@ -4,7 +4,8 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import { buildBundles } from './build.ts';
-import { bundle, projectDir } from './bundle.ts';
+import { bundle } from './bundle.ts';
+import { projectDir } from './text-files.ts';
 
 // An export's types lie at the path of its source, so the manifest is the only list of entry points.
 const entryPoints = Object.values(manifest.exports).map(({ types }) =>

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { parseArgs } from 'node:util';
 import { createServices } from '../../functions/services.ts';
-import { migrate } from '../../shared/postgres/migrate.ts';
+import { migrate } from '../../shared/schema/migrate.ts';
 import { startDemoShop } from '../demo-shop/demo-shop.ts';
 import { formatBanner } from '../dev/banner.ts';
 import { DATA_DIR_FLAG, DataDir } from '../dev/data-dir.ts';

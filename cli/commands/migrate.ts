@@ -1,16 +1,17 @@
 import { parseArgs } from 'node:util';
 import { connectDatabase } from '../../shared/postgres/database.ts';
-import { migrate, pendingMigrations } from '../../shared/postgres/migrate.ts';
 import { Runtime } from '../../shared/runtime/runtime.ts';
 import { EnvReader, readSettings } from '../../shared/runtime/settings.ts';
+import { migrate, pendingMigrations } from '../../shared/schema/migrate.ts';
 import { DATA_DIR_FLAG } from '../dev/data-dir.ts';
 import { storeSettings } from '../store-access.ts';
 
 export const help = `Usage: breakwater migrate [flags]
 
-Brings the schema "breakwater" in DATABASE_URL up to date. It only goes forward, and two runs at once are safe.
+Brings the schema "breakwater" in DATABASE_URL up to date in one transaction: new migrations, and the
+functions that have changed. Two runs at once are safe.
 
-  --check           change nothing, and exit with 1 if a migration is missing
+  --check           change nothing, and exit with 1 if the schema is behind
   --data-dir DIR    without DATABASE_URL: where the running "breakwater dev" keeps its keys (.breakwater)`;
 
 export async function run(args: string[]): Promise<number> {

@@ -1,5 +1,5 @@
 import type { Database } from '../../shared/postgres/database.ts';
-import { pendingMigrations } from '../../shared/postgres/migrate.ts';
+import { pendingMigrations } from '../../shared/schema/migrate.ts';
 import type { Stores } from '../../shared/stores.ts';
 import { distance, examine, type Finding, failed, ok, type Verdict, warning } from './finding.ts';
 

@@ -11,9 +11,14 @@ export interface DatabaseAddress {
   hyperdrive?: boolean;
 }
 
+/** Throws `schema_behind` unless the schema is as new as this release. */
+export type SchemaCheck = (query: Query) => Promise<void>;
+
 export interface QueryOptions {
   /** For work that may rightly take longer than the `BREAKWATER_TIMEOUT_MS` setting. */
   timeoutMs?: number;
+  /** For work on the schema itself, which runs whatever its version. */
+  anySchema?: boolean;
 }
 
 /** For a write that may wait for a row lock. */
@@ -33,12 +38,18 @@ export class Database {
   readonly guard: Guard;
   readonly #connections: Connections;
   readonly #runtime: Runtime;
+  #schemaCheck: SchemaCheck | undefined;
 
   constructor(connections: Connections, runtime: Runtime) {
     const { bulkheadRunning, bulkheadQueued } = runtime.settings;
     this.guard = new Guard('PostgreSQL', runtime, { running: bulkheadRunning, queued: bulkheadQueued });
     this.#connections = connections;
     this.#runtime = runtime;
+  }
+
+  /** Runs `check` before each statement that names our schema, until it has passed once. */
+  requireSchema(check: SchemaCheck): void {
+    this.#schemaCheck = check;
   }
 
   /** One statement, in a transaction of its own. `bigint` and `numeric` columns arrive as strings. */
@@ -73,13 +84,20 @@ export class Database {
     return this.guard.run(timeoutMs, async () => {
       const deadline = now() + timeoutMs;
       const { client, release } = await this.#connections.open().catch(rethrow);
+      const send: Query = async (text, values) => {
+        // The caller has been told of the timeout, so nothing more may be sent, least of all a commit.
+        if (now() >= deadline) rethrow(new Error('timeout'));
+        metrics.add('database_statements');
+        const statement = { text, values, query_timeout: deadline - now() };
+        return (await client.query(statement).catch((error: unknown) => rethrow(error, text))).rows;
+      };
       try {
-        const result = await work(async <Row>(text: string, values?: unknown[]): Promise<Row[]> => {
-          // The caller has been told of the timeout, so nothing more may be sent, least of all a commit.
-          if (now() >= deadline) rethrow(new Error('timeout'));
-          metrics.add('database_statements');
-          const statement = { text, values, query_timeout: deadline - now() };
-          return (await client.query(statement).catch(rethrow)).rows;
+        const result = await work(async (text, values) => {
+          if (this.#schemaCheck && !options.anySchema && OUR_SCHEMA.test(text)) {
+            await this.#schemaCheck((check, inputs = []) => send(...this.#connections.uncached(check, inputs)));
+            this.#schemaCheck = undefined;
+          }
+          return send(text, values);
         });
         release('healthy');
         return result;
@@ -93,16 +111,17 @@ export class Database {
 
 // SQLSTATE classes and codes: connection, login, unknown database, rollback, resources, operator, lock timeout, read only.
 const OUTAGE = /^(08|28|3D|40|53|57|58|55P03|25006)/;
-// Unknown schema, table, function or column.
-const MISSING = /^(3F000|42P01|42883|42703)/;
+// Unknown schema, table, function, column, type or unique index.
+const MISSING = /^(3F000|42P01|42883|42703|42704|42P10)/;
+const OUR_SCHEMA = /\bbreakwater\./;
 
-function rethrow(error: unknown): never {
+function rethrow(error: unknown, statement = ''): never {
   // Only an error that the server sent has a severity. The others come from the network or the driver.
   const { code = '', severity } = error as { code?: string; severity?: string };
   if (severity === undefined || OUTAGE.test(code)) {
     throw new Fault('store_unavailable', `PostgreSQL failed: ${code || messageOf(error)}`, { cause: error });
   }
-  if (MISSING.test(code) && messageOf(error).includes('breakwater')) {
+  if (MISSING.test(code) && OUR_SCHEMA.test(statement)) {
     const message = `The database's schema is behind this release (${messageOf(error)}). Run "breakwater migrate".`;
     throw new Fault('schema_behind', message, { cause: error });
   }

@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } f
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeEach, expect, test } from 'vitest';
-import { projectDir } from '../../cli/build/bundle.ts';
+import { projectDir } from '../../cli/build/text-files.ts';
 import { Progress } from '../../cli/import/progress.ts';
 import { writeCatalogFile } from '../bench/catalog-file.ts';
 import { breakwater } from '../support/command.ts';

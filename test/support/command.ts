@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { projectDir } from '../../cli/build/bundle.ts';
+import { projectDir } from '../../cli/build/text-files.ts';
 import { startChild } from '../../cli/dev/child.ts';
 import { freePort, whilePortsAreTaken } from '../../cli/dev/ports.ts';
 import { callers } from './callers.ts';

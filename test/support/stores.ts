@@ -5,7 +5,7 @@ import pg from 'pg';
 import { startPostgres } from '../../cli/dev/postgres.ts';
 import { startRedis } from '../../cli/dev/redis.ts';
 import { startUpstashFront } from '../../cli/dev/upstash-front.ts';
-import { migrate } from '../../shared/postgres/migrate.ts';
+import { migrate } from '../../shared/schema/migrate.ts';
 import { connectStores } from '../../shared/stores.ts';
 import { Faults } from './faults.ts';
 import { startPostgresProxy } from './postgres-proxy.ts';
@@ -141,7 +141,8 @@ async function createTestDatabase(parentDir: string, settings) {
   const pool = new pg.Pool({ connectionString: directUrl }).on('error', () => {});
   const { note, record } = recorder();
   const faults = new Faults();
-  const proxy = await startPostgresProxy(directUrl, faults, note);
+  // An instance checks the schema's version once in its life, which is no part of any request's cost.
+  const proxy = await startPostgresProxy(directUrl, faults, (text) => text.includes('schema_versions') || note(text));
   return {
     env: { DATABASE_URL: proxy.url },
     directUrl,

@@ -1,11 +1,12 @@
 // Lets plain Node run the source, as benchmarks do: node --import ./test/support/text-imports.ts FILE
-import { readFileSync } from 'node:fs';
 import { registerHooks } from 'node:module';
-import { asTextModule, TEXT_FILE } from '../../cli/build/text-files.ts';
+import { fileURLToPath } from 'node:url';
+import { locateText, TEXT_IMPORT, textModule } from '../../cli/build/text-files.ts';
 
 registerHooks({
-  load(url, context, next) {
-    if (!TEXT_FILE.test(url)) return next(url, context);
-    return { format: 'module', source: asTextModule(readFileSync(new URL(url), 'utf8')), shortCircuit: true };
+  resolve(specifier, context, next) {
+    if (!TEXT_IMPORT.test(specifier)) return next(specifier, context);
+    const source = textModule(locateText(specifier, fileURLToPath(context.parentURL)));
+    return { url: `data:text/javascript,${encodeURIComponent(source)}`, shortCircuit: true };
   },
 });

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { bundle, projectDir } from '../../../cli/build/bundle.ts';
+import { bundle } from '../../../cli/build/bundle.ts';
+import { projectDir } from '../../../cli/build/text-files.ts';
 
 // The exports that the local runtimes expect of a bundle. `createApp(env, waitUntil)` is the rival's own.
 const ENTRIES = {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { migrations } from '../../../shared/postgres/migrations.ts';
+import { migrations, routines } from '../../../shared/schema/sources.ts';
 import { breakwater } from '../../support/command.ts';
 import { eventually } from '../../support/eventually.ts';
 import { createInstance } from '../../support/instance.ts';
@@ -13,7 +13,7 @@ test('runs that overlap apply each migration once, and until then the app names 
   expect((await admin.get('/v1/admin/products')).body.detail).toContain('breakwater migrate');
   expect((await breakwater(['migrate', '--check'], { env })).code).toBe(1);
 
-  // The first run is held inside its first transaction until the second has asked for the same lock.
+  // The first run is held inside its transaction until the second has asked for the same lock.
   const firstCommit = stores.faults.postgres.holdRequest(/^commit/);
   const first = breakwater(['migrate'], { env });
   await firstCommit.reached;
@@ -26,7 +26,7 @@ test('runs that overlap apply each migration once, and until then the app names 
   const runs = await Promise.all([first, second]);
   expect(runs.map(({ code }) => code)).toEqual([0, 0]);
   const applied = runs.flatMap(({ output }) => output.match(/(?<=^Applied {2}).*/gm) ?? []);
-  expect(applied.toSorted()).toEqual(migrations.map(({ name }) => name).toSorted());
+  expect(applied.toSorted()).toEqual([...migrations, ...routines].map(({ name }) => name).toSorted());
   expect((await breakwater(['migrate', '--check'], { env })).code).toBe(0);
   expect((await admin.get('/v1/admin/products')).status).toBe(200);
 });
@@ -38,7 +38,7 @@ test('a role that may create no schema is told so, and can migrate one that it i
   await stores.sql(`create role ${url.username} login password '${url.password}'`);
   expect(await breakwater(['migrate'], { env })).toEqual({
     code: 1,
-    output: expect.stringMatching(/^breakwater: The migration 001-\S+ failed.*permission denied for database \w+\n$/),
+    output: expect.stringMatching(/^breakwater: Preparing the schema failed.*permission denied for database \w+\n$/),
   });
   await stores.sql(`create schema breakwater authorization ${url.username}`);
   expect((await breakwater(['migrate'], { env })).code).toBe(0);

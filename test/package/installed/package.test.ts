@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { projectDir } from '../../../cli/build/bundle.ts';
+import { projectDir } from '../../../cli/build/text-files.ts';
 import { COMPATIBILITY_DATE } from '../../../cli/dev/workerd.ts';
 import manifest from '../../../package.json' with { type: 'json' };
 import { startDev, succeed } from '../../support/command.ts';

@@ -1,6 +1,6 @@
 -- Units ordered less units refunded, by product, over the order feed from `start` (exclusive) to its end.
 -- `after` comes back as 0 if the feed has never reached `start`, as after a restore: then the totals are whole.
-create function breakwater.units_sold(
+create or replace function breakwater.units_sold(
   start bigint, most_new_events integer, out after bigint, out through bigint, out units json
 ) language plpgsql as $$
 begin

@@ -1,0 +1,12 @@
+-- Records a change. Past 2,000 keys, or with null for keys, it invalidates the whole cache.
+create or replace function breakwater.invalidate(cache text, keys text[], tags text[] default '{}', may_add boolean default true)
+returns void language plpgsql as $$
+begin
+  keys := array_remove(keys, null);
+  tags := array_remove(coalesce(tags, '{}'), null);
+  if cardinality(keys) = 0 and cardinality(tags) = 0 then
+    return;
+  end if;
+  insert into breakwater.outbox (cache, keys, tags, may_add)
+  values (cache, case when cardinality(keys) <= 2000 then keys end, tags, may_add);
+end $$;

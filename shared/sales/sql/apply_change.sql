@@ -1,0 +1,39 @@
+-- Makes one change, unless that needs the lock of a sale other than these: then it only names that sale.
+create or replace function breakwater.apply_change(change jsonb, locked text[], out result json, out lacking text)
+language plpgsql as $$
+declare
+  kind text := change ->> 'kind';
+  shopper text := change ->> 'shopperId';
+  target text;
+  hold breakwater.reservations;
+  paid breakwater.orders;
+begin
+  if kind = 'adjust' then
+    target := change ->> 'id';
+  elsif kind = 'refund' then
+    select * into paid from breakwater.orders
+    where id = (change ->> 'id')::uuid and shopper_id = coalesce(shopper, shopper_id);
+    target := paid.sale_id;
+  else
+    select * into hold from breakwater.reservations
+    where id = (change ->> 'id')::uuid and shopper_id = coalesce(shopper, shopper_id);
+    target := hold.sale_id;
+  end if;
+
+  if target is null then
+    result := '{"outcome": "not_found"}';
+  -- These two states are for good, so a repeated call need not queue for the lock.
+  elsif target = any (locked) or hold.state in ('confirmed', 'cancelled') then
+    result := case kind
+      when 'confirm' then breakwater.confirm_reservation(hold, change ->> 'paymentRef')
+      when 'cancel' then breakwater.cancel_reservation(hold)
+      when 'extend' then breakwater.extend_reservation(hold)
+      when 'refund' then breakwater.refund_order(
+        paid, change ->> 'key', change -> 'lines', (change -> 'restock')::boolean, change ->> 'reason')
+      when 'adjust' then breakwater.adjust_stock(
+        change ->> 'id', change ->> 'key', change ->> 'itemId', (change -> 'delta')::integer, change ->> 'reason')
+    end;
+  else
+    lacking := target;
+  end if;
+end $$;

@@ -1,0 +1,14 @@
+-- An expired hold can be cancelled too, which rules out a late payment.
+-- Runs under the sale's lock: see change_sales().
+create or replace function breakwater.cancel_reservation(hold breakwater.reservations) returns json language plpgsql as $$
+begin
+  if hold.state = 'confirmed' then
+    return json_build_object('outcome', 'already_paid', 'orderId', breakwater.order_id_of(hold.id));
+  elsif hold.state = 'held' then
+    perform breakwater.move_units(array[hold], 'cancelled', -1, 0);
+  end if;
+  if hold.state <> 'cancelled' then
+    update breakwater.reservations set state = 'cancelled' where id = hold.id returning * into hold;
+  end if;
+  return json_build_object('outcome', 'done', 'reservation', breakwater.reservation_json(hold));
+end $$;

@@ -1,0 +1,30 @@
+-- Makes a batch of changes in order, in one commit. It waits only for the lock of `awaited`, if there is one, and
+-- before it has any other, so batches cannot deadlock. A change to another sale that is locked is answered `busy`.
+-- The settings are those of reserve(), for the same reason.
+create or replace function breakwater.change_sales(changes jsonb, awaited text) returns json
+language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
+declare
+  locked text[] := '{}';
+  change jsonb;
+  attempt record;
+  results json[] := '{}';
+begin
+  if awaited is not null then
+    perform breakwater.lock_sale(awaited);
+    locked := array[awaited];
+  end if;
+  for change in select jsonb_array_elements(changes) loop
+    attempt := breakwater.apply_change(change, locked);
+    if attempt.lacking is not null then
+      perform from breakwater.sales where id = attempt.lacking for no key update skip locked;
+      if found then
+        perform breakwater.lock_sale(attempt.lacking);
+        locked := array_append(locked, attempt.lacking);
+        attempt := breakwater.apply_change(change, locked);
+      end if;
+    end if;
+    results := array_append(results, coalesce(attempt.result, json_build_object('outcome', 'busy', 'saleId', attempt.lacking)));
+  end loop;
+  perform breakwater.announce_orders(results);
+  return to_json(results);
+end $$;

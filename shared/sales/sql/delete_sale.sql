@@ -1,0 +1,15 @@
+-- Removes a rehearsal, or a sale that never had a hold, with all its rows.
+create or replace function breakwater.delete_sale(target text) returns json language plpgsql as $$
+declare
+  sale breakwater.sales := breakwater.lock_sale(target);
+begin
+  if sale.id is null then
+    return '{"outcome": "not_found"}';
+  elsif sale.holders_length > 0 and not sale.rehearsal then
+    return '{"outcome": "sale_in_use"}';
+  end if;
+  delete from breakwater.sales where id = target;
+  delete from breakwater.reservations where sale.holders_length > 0 and sale_id = target;
+  delete from breakwater.stock_ledger where sale_id = target;
+  return '{"outcome": "deleted"}';
+end $$;

@@ -1,0 +1,12 @@
+-- A view, so that a page of orders is one plan and not a function call for each.
+create or replace view breakwater.order_documents as
+select id, seq, sale_id, shopper_id, rehearsal, json_build_object(
+  'id', id, 'saleId', sale_id, 'reservationId', reservation_id, 'shopperId', shopper_id,
+  'paymentRef', payment_ref, 'createdAt', breakwater.iso_time(created_at),
+  'total', total, 'refundedTotal', refunded_total, 'currency', currency,
+  'lines', array(
+    select json_build_object(
+      'itemId', item_id, 'productId', product_id, 'variantId', variant_id, 'title', title, 'sku', sku,
+      'quantity', quantity, 'price', price, 'refunded', refunded, 'restocked', restocked)
+    from breakwater.order_lines where order_id = paid.id order by position)) as document
+from breakwater.orders paid;

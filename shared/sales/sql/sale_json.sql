@@ -1,0 +1,26 @@
+-- Holds that are due show as available, though it takes the sale's next write to expire them.
+create or replace function breakwater.sale_json(sale breakwater.sales) returns json language plpgsql stable as $$
+begin
+  return (
+    with due as (
+      select line."itemId" as id, sum(line.quantity) as units
+      from breakwater.reservations, jsonb_to_recordset(lines) line ("itemId" text, quantity integer)
+      where state = 'held' and sale_id = sale.id and expires_at <= now()
+      group by 1
+    ), items as (
+      select item.*, held - coalesce(due.units, 0) as live
+      from breakwater.sale_items item left join due using (id)
+      where sale_id = sale.id
+    )
+    select json_build_object(
+      'id', sale.id, 'title', sale.title, 'serverTime', breakwater.iso_time(clock_timestamp()),
+      'visibleAt', breakwater.iso_time(sale.visible_at), 'startsAt', breakwater.iso_time(sale.starts_at),
+      'endsAt', breakwater.iso_time(sale.ends_at), 'paused', sale.paused, 'rehearsal', sale.rehearsal,
+      'currency', sale.currency, 'limitPerShopper', sale.limit_per_shopper, 'holdSeconds', sale.hold_seconds,
+      'extensionSeconds', sale.extension_seconds, 'maxAbandonedHolds', sale.max_abandoned_holds,
+      'stock', sum(stock), 'available', sum(stock - live - sold), 'held', sum(live), 'sold', sum(sold),
+      'items', json_agg(json_build_object(
+        'id', id, 'productId', product_id, 'variantId', variant_id, 'price', price, 'initialStock', initial_stock,
+        'stock', stock, 'available', stock - live - sold, 'held', live, 'sold', sold) order by position))
+    from items);
+end $$;
