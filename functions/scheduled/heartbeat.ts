@@ -1,14 +1,21 @@
 import type { Stores } from '../../shared/stores.ts';
-import type { JobsReport } from './run-jobs.ts';
 
 const KEPT_SECONDS = 7 * 86_400;
 
-export interface LastRun extends JobsReport {
-  finishedAt: string;
+export interface JobsReport {
+  ok: boolean;
+  /** The jobs that ran. */
+  jobs: Record<string, { ok: boolean; error?: string }>;
 }
 
-export async function recordRun({ redis, runtime }: Stores, report: JobsReport): Promise<void> {
-  const run: LastRun = { ...report, finishedAt: new Date(runtime.now()).toISOString() };
+export interface LastRun extends JobsReport {
+  finishedAt: string;
+  /** When the last run of every job began. */
+  sweptAtMs?: number;
+}
+
+export async function recordRun({ redis, runtime }: Stores, report: JobsReport, sweptAtMs: number): Promise<void> {
+  const run: LastRun = { ...report, finishedAt: new Date(runtime.now()).toISOString(), sweptAtMs };
   await redis.command('SET', [redis.key('jobs', 'last-run'), JSON.stringify(run), 'EX', KEPT_SECONDS]);
 }
 

@@ -1,55 +1,66 @@
 import { Fault } from '../../shared/runtime/fault.ts';
+import { addSignal, dueSignals, removeSignals, type Signal } from '../../shared/schedule/signals.ts';
 import type { Services } from '../services.ts';
-import { expireHolds } from './expire-holds.ts';
-import { foldCategoryCounts } from './fold-category-counts.ts';
-import { recordRun } from './heartbeat.ts';
-import { pruneLocks } from './prune-locks.ts';
-import { pruneOutbox } from './prune-outbox.ts';
-import { rebuildBloom } from './rebuild-bloom.ts';
-import { replayOutbox } from './replay-outbox.ts';
-import { tidyStorefront } from './tidy-storefront.ts';
-import { warmHotKeys } from './warm-hot-keys.ts';
+import { type JobsReport, lastRun, recordRun } from './heartbeat.ts';
+import { JOBS, type Job } from './jobs.ts';
 
-/** Does a bounded amount of work, is safe to run twice at once, and returns figures for the report. */
-type Job = (services: Services) => Promise<object>;
+/** Every job runs this often, signalled or not. In between, an idle shop's database is left to sleep. */
+const SWEEP_EVERY_MS = 1_800_000;
 
-export interface JobsReport {
-  ok: boolean;
-  jobs: Record<string, { ok: boolean; error?: string }>;
+interface Agenda {
+  names: string[];
+  signals: Signal[];
+  sweptAtMs: number;
 }
 
-/** In order: the quick and urgent first, and the one that may use up the CPU allowance last. */
-const JOBS: Record<string, Job> = {
-  replayOutbox,
-  expireHolds,
-  warmHotKeys,
-  pruneOutbox,
-  foldCategoryCounts,
-  pruneLocks,
-  tidyStorefront,
-  rebuildBloom,
-};
+type Outcome = JobsReport['jobs'][string] & { dueInMs?: number | null };
 
-export async function runJobs(services: Services): Promise<JobsReport> {
-  const { runtime } = services;
+/** Runs every job, or only those that are due. One that fails stops no other. */
+export async function runJobs(services: Services, which: 'all' | 'due' = 'all'): Promise<JobsReport> {
+  const { runtime, redis, counters } = services;
+  const logAs = (job: string) => (error: unknown) => runtime.logFault(error, { job });
+  const { names, signals, sweptAtMs } = await readAgenda(services, which);
   const report: JobsReport = { ok: true, jobs: {} };
-  for (const [job, run] of Object.entries(JOBS)) {
-    try {
-      report.jobs[job] = { ok: true, ...(await run(services)) };
-    } catch (error) {
-      runtime.logFault(error, { job });
-      report.ok = false;
-      report.jobs[job] = { ok: false, error: error instanceof Fault ? error.message : 'See the log.' };
-    }
+  const unfinished = new Set<string>();
+
+  for (const name of names) {
+    const { dueInMs, ...outcome } = await runJob(services, name);
+    report.jobs[name] = outcome;
+    report.ok &&= outcome.ok;
+    if (typeof dueInMs !== 'number' || dueInMs > SWEEP_EVERY_MS + 60_000) continue;
+    await addSignal(redis, name, runtime.now() + Math.max(0, dueInMs)).catch(() => unfinished.add(name));
   }
-  await recordRun(services, report).catch((error: unknown) => runtime.logFault(error, { job: 'heartbeat' }));
-  await services.counters.flush().catch((error: unknown) => runtime.logFault(error, { job: 'counters' }));
+
+  const answered = signals.filter(({ job, isSpent }) => isSpent && !unfinished.has(job));
+  await removeSignals(redis, answered).catch(logAs('signals'));
+  await recordRun(services, report, sweptAtMs).catch(logAs('heartbeat'));
+  if (names.length > 0) await counters.flush().catch(logAs('counters'));
   return report;
 }
 
 /** Rejects if a job failed, so that the platform shows the run as failed. */
 export async function runScheduled(services: Services): Promise<void> {
-  const { jobs } = await runJobs(services);
+  const { jobs } = await runJobs(services, 'due');
   const failed = Object.keys(jobs).filter((job) => !jobs[job]?.ok);
   if (failed.length > 0) throw new Error(`These jobs failed: ${failed.join(', ')}.`);
+}
+
+/** A Redis that is down, or has lost its data, cannot say what is due. Then everything is. */
+async function readAgenda(services: Services, which: 'all' | 'due'): Promise<Agenda> {
+  const now = services.runtime.now();
+  const reading = Promise.all([dueSignals(services.redis, now), lastRun(services)]);
+  const [signals, last] = await reading.catch((): [Signal[], undefined] => [[], undefined]);
+  const sweptAtMs = last?.sweptAtMs ?? 0;
+  const all = Object.keys(JOBS);
+  if (which === 'all' || Math.abs(now - sweptAtMs) >= SWEEP_EVERY_MS) return { names: all, signals, sweptAtMs: now };
+  return { names: all.filter((name) => signals.some(({ job }) => job === name)), signals, sweptAtMs };
+}
+
+async function runJob(services: Services, job: string): Promise<Outcome> {
+  try {
+    return { ok: true, ...(await (JOBS[job] as Job)(services)) };
+  } catch (error) {
+    services.runtime.logFault(error, { job });
+    return { ok: false, error: error instanceof Fault ? error.message : 'See the log.', dueInMs: 0 };
+  }
 }

@@ -100,7 +100,7 @@ describe.each(runtimes)('on %s', (runtime) => {
     await long.query(`begin; update breakwater.products set title = 'New'`);
     await shop.writer.admin.put('/v1/admin/products/later', product());
     await shop.reader.remember();
-    await shop.writer.runScheduled();
+    await shop.writer.admin.post('/v1/admin/jobs/run');
     await long.query('commit');
     long.release();
     await pastBound(3000);
@@ -109,7 +109,7 @@ describe.each(runtimes)('on %s', (runtime) => {
 
   test.concurrent.each(['flushed', 'rolled back'])('a write survives Redis being %s', async (fault) => {
     await using shop = await openShop(runtime, PATIENT);
-    await shop.writer.runScheduled();
+    await shop.writer.admin.post('/v1/admin/jobs/run');
     await shop.reader.remember();
     const rollBack = await shop.faults.redis.snapshot();
     await shop.write('New');
@@ -189,7 +189,7 @@ describe.each(runtimes)('on %s', (runtime) => {
   test('overlapping batches of fresh, expired, cold and absent ids take one statement each at most', async () => {
     await using shop = await openShop(runtime, { ...PATIENT, BREAKWATER_CATALOG_TTL_SECONDS: '1' });
     await seedProducts(shop, 'p', 60);
-    await shop.writer.runScheduled();
+    await shop.writer.admin.post('/v1/admin/jobs/run');
     const batch = (instance, from: number, length: number) =>
       instance.public.get(`/v1/products?ids=${Array.from({ length }, (_, n) => `p${from + n}`)}`);
     await batch(shop.reader, 1, 20);
@@ -229,7 +229,7 @@ describe.each(runtimes)('on %s', (runtime) => {
     const rebuilding = (async () => {
       while (!isDone) {
         await shop.redis.del('bw:cache:bloom:catalog.products:live:v1');
-        await shop.writer.runScheduled();
+        await shop.writer.admin.post('/v1/admin/jobs/run');
         await sleep(30);
       }
     })();

@@ -14,6 +14,14 @@ describe.each(runtimes)('on %s', async (runtime) => {
   const cached = async () => (await entries()).map((key) => key.split(':')[4]).sort();
   const pin = (id) => fleet.admin.put(`/v1/admin/caches/catalog.products/pins/${id}`);
 
+  test('an idle run costs five commands at most, and no statement', async () => {
+    await fleet.runScheduled();
+    const meter = await stores.meter();
+    await fleet.runScheduled();
+    expect(await meter.billedCommands()).toBeLessThanOrEqual(5);
+    expect(meter.statements).toEqual([]);
+  });
+
   test('hot keys, pinned keys and the products of a coming sale are warmed, and no others', async () => {
     for (let hits = 0; hits < 60; ) if (tierOf(await fleet.public.get('/v1/products/p1')) === 'memory') hits++;
     await fleet.public.get('/v1/products/p9');

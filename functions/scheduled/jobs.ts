@@ -1,0 +1,27 @@
+import type { Services } from '../services.ts';
+import { expireHolds } from './expire-holds.ts';
+import { foldCategoryCounts } from './fold-category-counts.ts';
+import { pruneLocks } from './prune-locks.ts';
+import { pruneOutbox } from './prune-outbox.ts';
+import { rebuildBloom } from './rebuild-bloom.ts';
+import { replayOutbox } from './replay-outbox.ts';
+import { tidyStorefront } from './tidy-storefront.ts';
+import { warmHotKeys } from './warm-hot-keys.ts';
+
+/**
+ * Does a bounded amount of work, is safe to run twice at once, and returns figures for the report. If work is left,
+ * now or for later, `dueInMs` among them says when to run it again.
+ */
+export type Job = (services: Services) => Promise<object>;
+
+/** By the name that a `JobSignal` gives. The quick and urgent come first, and the one that is heavy on the CPU last. */
+export const JOBS: Record<string, Job> = {
+  replayOutbox,
+  expireHolds,
+  warmHotKeys,
+  pruneOutbox,
+  foldCategoryCounts,
+  pruneLocks,
+  tidyStorefront,
+  rebuildBloom,
+};
