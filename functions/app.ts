@@ -1,58 +1,96 @@
-import { type Context, Hono } from 'hono';
+import { type Context, type Handler, Hono } from 'hono';
 import type { Env } from '../shared/runtime/settings.ts';
-import { problemFor } from './http/problems.ts';
-import { JSON_HEADERS, type Reply, replier } from './http/reply.ts';
+import { defaultHeaders } from './http/default-headers.ts';
+import { Problem, problemFor, sendProblem } from './http/problems.ts';
+import { JSON_HEADERS, nextRequestId, replier } from './http/reply.ts';
+import type { Route, Site } from './http/route.ts';
 import type { Platform } from './platform.ts';
-import { PRODUCT_PATH, readProduct } from './routes/read-product.ts';
+import { PRODUCT_PATH, productsFromMemory, readProduct, type Shortcut } from './routes/read-product.ts';
+import { loadRoutes, SECTIONS } from './routes/sections.ts';
 import { createServices, type Services } from './services.ts';
 
 export interface AppOptions {
-  /** Runs once per instance: the place to define your own caches and add your own routes. */
+  /** Runs once per instance, before Breakwater adds its routes: the place for your middleware, routes and caches. */
   setup?: (services: Services, app: Hono) => void;
 }
 
 export interface Instance {
   app: Hono;
   services: Services;
+  /** Answers memory hits without the framework. Missing if that could skip something which `setup` added. */
+  shortcut?: Shortcut;
   /** One run of the scheduled function. It rejects if a job failed, after all of them have had their turn. */
   scheduled(): Promise<void>;
 }
 
-export function createInstance(env: Env, platform: Platform, options: AppOptions = {}): Instance {
+// Paths that no request for a product can match: they start with a plain segment other than "v1".
+const BESIDE_PRODUCTS = /^\/(?:(?!v1\/)[\w.-]+(?:\/|$)|$)/;
+
+export function createInstance(env: Env, platform: Platform, { setup }: AppOptions = {}): Instance {
   const services = createServices(env, platform);
-  const app = createApp(services);
-  options.setup?.(services, app);
-  return { app, services, scheduled: async () => (await import('./scheduled/run-jobs.ts')).runScheduled(services) };
-}
-
-/** All routes but two load on first use, with their schemas, which keeps them out of a cold start. */
-export function createApp(services: Services): Hono {
-  const reply = replier(services);
-  let api: Hono | undefined;
-  const app = new Hono({ router: fallingBackTo(() => api?.router) });
-
-  app.get('/health', (c) => reply(c, 200, '{"ok":true}', JSON_HEADERS));
-  app.get(PRODUCT_PATH, readProduct(services, reply));
-  app.notFound((c) => (api === undefined ? loadApi(c, reply) : api.fetch(c.req.raw, c.env)));
-  app.onError((error, c) => problemFor(error, c, services.runtime, reply));
-  return app;
-
-  async function loadApi(c: Context, reply: Reply): Promise<Response> {
-    const { createApi } = await import('./api.ts');
-    api ??= createApi(services, reply);
-    return api.fetch(c.req.raw, c.env);
-  }
-}
-
-/** Once the other routes have loaded, this finds their handlers too, which saves dispatching a request twice. */
-function fallingBackTo(other: () => Hono['router'] | undefined): Hono['router'] {
-  const own = new Hono().router;
+  let addedPaths: string[] = [];
+  const app = createApp(services, {
+    setup:
+      setup &&
+      ((_services, app) => {
+        const before = app.routes.length;
+        setup(services, app);
+        addedPaths = app.routes.slice(before).map(({ path }) => path);
+      }),
+  });
   return {
-    name: own.name,
-    add: (method, path, handler) => own.add(method, path, handler),
-    match(method, path) {
-      const found = own.match(method, path);
-      return found[0].length > 0 ? found : (other()?.match(method, path) ?? found);
-    },
+    app,
+    services,
+    shortcut: addedPaths.every((path) => BESIDE_PRODUCTS.test(path)) ? productsFromMemory(services) : undefined,
+    scheduled: async () => (await import('./scheduled/run-jobs.ts')).runScheduled(services),
   };
+}
+
+export function createApp(services: Services, { setup }: AppOptions = {}): Hono {
+  const { runtime } = services;
+  const app = new Hono();
+  if (setup !== undefined || runtime.settings.corsOrigins.length > 0) {
+    app.use(defaultHeaders(runtime.settings.corsOrigins));
+  }
+  const reply = replier(services, app.routes.length);
+  const site: Site = { services, reply, specs: async () => (await loadRoutes()).map(({ spec }) => spec) };
+
+  app.notFound((c) =>
+    sendProblem(new Problem(404, 'not_found', 'There is no such route. /docs lists them.'), c, reply),
+  );
+  // For the shop's own handlers. Hono's middleware refuses a request by throwing an error that holds the reply.
+  app.onError((error, c) => ('getResponse' in error ? error.getResponse() : problemFor(error, c, runtime, reply)));
+  setup?.(services, app);
+
+  for (const path of new Set(SECTIONS.flatMap(({ paths }) => paths))) app.all(toHonoPath(path), handlerFor(path, site));
+  return app;
+}
+
+/** Serves every method of a path. It answers its own errors, whichever `onError` the app around it has. */
+function handlerFor(path: string, site: Site): Handler {
+  const { services, reply } = site;
+  let routes: Route[] | undefined;
+
+  async function serve(c: Context): Promise<Response> {
+    const method = c.req.method === 'HEAD' ? 'get' : c.req.method.toLowerCase();
+    if (method === 'get' && path === PRODUCT_PATH) return readProduct(c, services, reply);
+    // It promises to call no store, and `reply` may send the counters.
+    if (method === 'get' && path === '/health') {
+      return c.body('{"ok":true}', 200, { ...JSON_HEADERS, 'X-Request-Id': nextRequestId() });
+    }
+    routes ??= (await loadRoutes(SECTIONS.filter(({ paths }) => paths.includes(path)))).filter(
+      ({ spec }) => spec.path === path,
+    );
+    const found = routes.find(({ spec }) => spec.method === method);
+    if (found?.serve !== undefined) return found.serve(c, site);
+    const Allow = routes.map(({ spec }) => spec.method.toUpperCase()).join(', ');
+    if (method === 'options') return reply(c, 204, null, { Allow, 'Cache-Control': 'no-store' });
+    throw new Problem(405, 'method_not_allowed', `This route takes ${Allow}.`, {}, { Allow });
+  }
+
+  return (c) => serve(c).catch((error: unknown) => problemFor(error, c, services.runtime, reply));
+}
+
+function toHonoPath(template: string): string {
+  return template.replace(/\{(\w+)\}/g, ':$1');
 }

@@ -52,11 +52,11 @@ export function createLambda(options: AppOptions = {}): Lambda {
 
   return {
     handler(event, context) {
-      // The adapter would percent-encode text that is not ASCII, with no sign that it did.
+      // The adapter would percent-encode text that is not ASCII, with no sign that it did. A NUL marks a bad value.
       const headers = event.headers ?? {};
       for (const name of ['shopper-id', 'idempotency-key']) {
         const value = String(headers[name]);
-        if (/[^ -~]/.test(value)) headers[name] = toHeaderText(fromHeaderText(value) ?? value);
+        if (/[^ -~]/.test(value)) headers[name] = toHeaderText(fromHeaderText(value) ?? '\0');
       }
       return finishing(handle(app())(event, context));
     },

@@ -5,7 +5,7 @@ import { getRequestListener } from '@hono/node-server';
 import { getConnInfo } from '@hono/node-server/conninfo';
 import type { Env } from '../shared/runtime/settings.ts';
 import { type AppOptions, createInstance, type Instance } from './app.ts';
-import { type PlainReply, productFromMemory } from './routes/read-product.ts';
+import type { PlainReply } from './routes/read-product.ts';
 
 /** Node's own 16 KB would refuse a hundred long ids in a query, or shorter ones that are percent-encoded. */
 const MAX_HEAD_BYTES = 128 * 1024;
@@ -60,11 +60,11 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
   };
 }
 
-function toListener({ app, services }: Instance, hostname: string): RequestListener {
+function toListener({ app, shortcut }: Instance, hostname: string): RequestListener {
   const route = getRequestListener(app.fetch, { hostname });
   return (request, response) => {
     const { method = '', url = '', headers } = request;
-    const hit = productFromMemory(services, method, url, (name) => headers[name] as string | undefined);
+    const hit = shortcut?.(method, url, (name) => headers[name] as string | undefined);
     return hit === undefined ? route(request, response) : write(hit, response);
   };
 }

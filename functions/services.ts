@@ -1,5 +1,8 @@
+import { type Auth, createAuth } from '../shared/auth/auth.ts';
 import { Caches } from '../shared/cache/caches.ts';
 import { Catalog } from '../shared/catalog/catalog.ts';
+import { idempotencyRecords } from '../shared/idempotency/records.ts';
+import { RateLimits } from '../shared/limits/rate-limits.ts';
 import { createLocks, type Locks } from '../shared/locks/locks.ts';
 import { FleetCounters } from '../shared/metrics/fleet-counters.ts';
 import type { Env } from '../shared/runtime/settings.ts';
@@ -7,13 +10,13 @@ import { createSales, type Sales } from '../shared/sales/sales.ts';
 import { createStorefront, type Storefront } from '../shared/storefront/storefront.ts';
 import { connectStores, type Stores } from '../shared/stores.ts';
 import { type Keys, readKeys } from './http/keys.ts';
-import { RateLimits } from './http/rate-limits.ts';
 import { sessionSigner } from './http/session-signer.ts';
 import type { Platform } from './platform.ts';
 
 export interface Services extends Stores {
   platform: Platform;
   keys: Keys;
+  auth: Auth;
   limits: RateLimits;
   counters: FleetCounters;
   caches: Caches;
@@ -25,23 +28,27 @@ export interface Services extends Stores {
 
 /** Builds one instance. It throws `misconfigured` for a bad setting, and does no I/O. */
 export function createServices(env: Env, platform: Platform = {}): Services {
-  const keys = readKeys(env);
   const stores = connectStores(env, platform);
+  const keys = readKeys(stores.runtime.settings);
   stores.database.requireSchema(async (query) => (await import('../shared/schema/version.ts')).checkVersion(query));
   const caches = new Caches(stores);
   const catalog = new Catalog(stores, caches, keys.server);
   // The cache and the sales batch their own calls.
   const pipelined = { ...stores, redis: stores.redis.pipelined() };
+  const signer = sessionSigner(keys.server);
+  const recordFor = idempotencyRecords(stores.redis, signer.digest);
+  const auth = createAuth(pipelined, signer, recordFor);
   return {
     ...stores,
     platform,
     keys,
+    auth,
     limits: new RateLimits(pipelined),
-    counters: new FleetCounters(stores, env),
+    counters: new FleetCounters(stores),
     caches,
     catalog,
-    locks: createLocks(pipelined, env),
+    locks: createLocks(pipelined),
     sales: createSales(stores),
-    storefront: createStorefront({ ...pipelined, caches, catalog, env, signer: sessionSigner(keys.server) }),
+    storefront: createStorefront({ ...pipelined, caches, catalog, scripts: auth.scripts, recordFor }),
   };
 }

@@ -1,9 +1,9 @@
 import { waitUntil } from 'cloudflare:workers';
+import type { ExecutionContext } from 'hono';
 import type { Env } from '../shared/runtime/settings.ts';
 import { type AppOptions, createInstance, type Instance } from './app.ts';
 import { startupProblem } from './http/problems.ts';
 import { reuseHeaders } from './http/reused-headers.ts';
-import { productFromMemory } from './routes/read-product.ts';
 
 export interface WorkerEnv extends Env {
   HYPERDRIVE?: { connectionString: string };
@@ -11,7 +11,7 @@ export interface WorkerEnv extends Env {
 }
 
 export interface Worker {
-  fetch(request: Request, env: WorkerEnv): Response | Promise<Response>;
+  fetch(request: Request, env: WorkerEnv, context?: ExecutionContext): Response | Promise<Response>;
   scheduled(controller: unknown, env: WorkerEnv): Promise<void>;
 }
 
@@ -28,7 +28,7 @@ export function createWorker(options: AppOptions = {}): Worker {
     );
   };
   return {
-    fetch(request, env) {
+    fetch(request, env, context) {
       try {
         instance ??= start(env);
       } catch (error) {
@@ -36,8 +36,8 @@ export function createWorker(options: AppOptions = {}): Worker {
       }
       const { method, url, headers } = request;
       const path = url.slice(url.indexOf('/', 'https://'.length));
-      const hit = productFromMemory(instance.services, method, path, (name) => headers.get(name) ?? undefined);
-      if (hit === undefined) return instance.app.fetch(request, env);
+      const hit = instance.shortcut?.(method, path, (name) => headers.get(name) ?? undefined);
+      if (hit === undefined) return instance.app.fetch(request, env, context);
       return new Response(hit.body, { status: hit.status, headers: productHeaders(hit.headers) });
     },
     scheduled(_controller, env) {

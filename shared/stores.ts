@@ -1,7 +1,7 @@
 import { connectDatabase, type Database, type DatabaseAddress } from './postgres/database.ts';
 import { connectRedis, type Redis } from './redis/redis.ts';
 import { type Host, Runtime } from './runtime/runtime.ts';
-import { type Env, EnvReader, readSettings } from './runtime/settings.ts';
+import { type Env, readSettings, required } from './runtime/settings.ts';
 
 /** What every feature is built on. */
 export interface Stores {
@@ -17,13 +17,12 @@ export interface StoreHost extends Host {
 
 /** Reads the settings and makes the clients. Nothing connects until it is used. */
 export function connectStores(env: Env, host: StoreHost = {}): Stores {
-  const read = new EnvReader(env);
   const runtime = new Runtime(readSettings(env), host);
-  const url = read.matching('UPSTASH_REDIS_REST_URL', /^https?:\/\/\S+$/, 'an https:// address');
-  const token = read.required('UPSTASH_REDIS_REST_TOKEN');
+  const { settings } = runtime;
+  const [token, url] = [required(settings, 'upstashToken'), required(settings, 'upstashUrl')];
   return {
     runtime,
-    redis: connectRedis({ url: url ?? read.required('UPSTASH_REDIS_REST_URL'), token }, runtime),
-    database: connectDatabase(host.database ?? { url: read.required('DATABASE_URL') }, runtime),
+    redis: connectRedis({ url, token }, runtime),
+    database: connectDatabase(host.database ?? { url: required(settings, 'databaseUrl') }, runtime),
   };
 }

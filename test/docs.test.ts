@@ -2,8 +2,9 @@ import { existsSync, globSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { COMMON_PROBLEMS } from '../functions/http/openapi.ts';
-import { routes } from '../functions/routes/all.ts';
+import { loadRoutes } from '../functions/routes/sections.ts';
 
+const routes = await loadRoutes();
 const read = (path: string) => readFileSync(path, 'utf8');
 const pages = globSync(['*.md', 'docs/*.md']);
 

@@ -4,6 +4,7 @@ import { examine, type Finding, failed, ok } from '../../functions/diagnostics/f
 import { readKeys } from '../../functions/http/keys.ts';
 import { createServices } from '../../functions/services.ts';
 import type { Env } from '../../shared/runtime/settings.ts';
+import { readSettings } from '../../shared/runtime/settings.ts';
 import { connectStores } from '../../shared/stores.ts';
 import { type AdminApi, connectAdminApi, describeRefusal, readJson, TARGET_FLAGS, TARGET_HELP } from '../admin-api.ts';
 import { namesOwnStores, patiently } from '../store-access.ts';
@@ -51,7 +52,7 @@ async function checkDeployment(api: AdminApi): Promise<Finding[]> {
 
 async function checkFromHere(env: Env): Promise<Finding[]> {
   console.log('Checking the stores that the environment names, from this machine');
-  const keys = await examine('Keys', NEW_KEYS, () => readKeys(env) && ok('both are sound'));
+  const keys = await examine('Keys', NEW_KEYS, () => readKeys(readSettings(env)) && ok('both are sound'));
   const findings = [keys];
   const settings = await examine('Settings', MEND_SETTING, async () => {
     const stores = keys.status === 'ok' ? createServices(env) : connectStores(env);

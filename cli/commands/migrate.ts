@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { connectDatabase } from '../../shared/postgres/database.ts';
 import { Runtime } from '../../shared/runtime/runtime.ts';
-import { EnvReader, readSettings } from '../../shared/runtime/settings.ts';
+import { readSettings, required } from '../../shared/runtime/settings.ts';
 import { migrate, pendingMigrations } from '../../shared/schema/migrate.ts';
 import { DATA_DIR_FLAG } from '../dev/data-dir.ts';
 import { storeSettings } from '../store-access.ts';
@@ -16,9 +16,8 @@ functions that have changed. Two runs at once are safe.
 
 export async function run(args: string[]): Promise<number> {
   const { values } = parseArgs({ args, options: { check: { type: 'boolean' }, ...DATA_DIR_FLAG } });
-  const env = storeSettings(values['data-dir']);
-  const url = new EnvReader(env).required('DATABASE_URL');
-  const database = connectDatabase({ url }, new Runtime(readSettings(env)));
+  const settings = readSettings(storeSettings(values['data-dir']));
+  const database = connectDatabase({ url: required(settings, 'databaseUrl') }, new Runtime(settings));
   if (!values.check) await migrate(database, (name) => console.log(`Applied  ${name}`));
   const missing = await pendingMigrations(database);
   for (const { name } of missing) console.log(`Missing  ${name}`);

@@ -13,8 +13,10 @@ export function limitBody(c: Context, maxBytes: number): Promise<unknown> | unde
     throw new Problem(413, 'body_too_large', `The body may have ${maxBytes} bytes at most.`);
   };
   const declared = c.req.header('Content-Length');
-  if (declared === undefined) return bodyLimit({ maxSize: maxBytes, onError: refuse })(c, async () => {});
-  return Number(declared) > maxBytes ? refuse() : undefined;
+  if (declared !== undefined) return Number(declared) > maxBytes ? refuse() : undefined;
+  // A shop's middleware may have read it, and then Hono has kept it.
+  if (c.req.raw.bodyUsed) return c.req.arrayBuffer().then(({ byteLength }) => byteLength > maxBytes && refuse());
+  return bodyLimit({ maxSize: maxBytes, onError: refuse })(c, async () => {});
 }
 
 /** Undefined for an empty body. */

@@ -1,9 +1,6 @@
-import type { Context } from 'hono';
-import type { ReadOptions, Tier } from '../../shared/cache/cache.ts';
+import type { Tier } from '../../shared/cache/cache.ts';
 import type { Settings } from '../../shared/runtime/settings.ts';
-import type { Services } from '../services.ts';
-import { bearerOf, type Caller, nameOf } from './callers.ts';
-import { roleOf } from './keys.ts';
+import type { HeaderFields } from './reply.ts';
 
 /** RFC 9211 `Cache-Status`, by the tier that answered. */
 export const CACHE_STATUS: Record<Tier, string> = {
@@ -14,28 +11,27 @@ export const CACHE_STATUS: Record<Tier, string> = {
   fallback: 'breakwater; hit; detail=fallback',
 };
 
+// Workers Cache serves nothing stale beside `s-maxage`, and without `stale-if-error` it serves on errors for ever.
+const STALE = 'stale-while-revalidate=1, stale-if-error=5';
+
+/** For what a crowd polls: a CDN answers for a second, and nobody waits while it asks again. */
+export const POLLED: HeaderFields = { 'Cache-Control': `public, max-age=1, ${STALE}` };
+
+/** Only a CDN may keep the catalogue, since a browser's copy cannot be purged. */
 export function catalogHeaders({ catalogCdnSeconds }: Settings, tier: Tier): Record<string, string> {
-  const isShareable = catalogCdnSeconds > 0 && tier !== 'stale';
-  return {
+  const headers = {
     'Content-Type': 'application/json',
-    'Cache-Control': isShareable ? `public, max-age=0, s-maxage=${catalogCdnSeconds}` : 'no-cache',
+    'Cache-Control': 'no-cache',
     'Cache-Status': CACHE_STATUS[tier],
+  };
+  if (catalogCdnSeconds === 0 || tier === 'stale') return headers;
+  return {
+    ...headers,
+    'Cache-Control': `public, max-age=0, s-maxage=${catalogCdnSeconds}`,
+    'CDN-Cache-Control': `max-age=${catalogCdnSeconds}, ${STALE}`,
   };
 }
 
 export function skipsMemory(cacheControl: string | undefined): boolean {
   return cacheControl !== undefined && /\bno-cache\b/i.test(cacheControl);
-}
-
-/** How a request reads from a cache: it honours `no-cache`, and a caller without a key pays for what is costly. */
-export function readOptions(c: Context, services: Services, known?: Caller): ReadOptions {
-  const skipMemory = skipsMemory(c.req.header('Cache-Control'));
-  const bearer = bearerOf(c);
-  if (bearer !== undefined && roleOf(bearer, services.keys) !== undefined) return { skipMemory };
-  const { limits } = services;
-  const caller = nameOf(c, services, known ?? { role: 'public' });
-  return {
-    skipMemory,
-    meter: { admit: () => limits.admitRead(caller), charge: (count) => limits.chargeReads(caller, count) },
-  };
 }

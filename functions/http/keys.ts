@@ -1,5 +1,5 @@
 import { Fault } from '../../shared/runtime/fault.ts';
-import { type Env, EnvReader } from '../../shared/runtime/settings.ts';
+import { refuseSetting, type Settings } from '../../shared/runtime/settings.ts';
 
 /** Each role has one key, or two during a rotation, with the new one first. */
 export interface Keys {
@@ -7,18 +7,18 @@ export interface Keys {
   server: string[];
 }
 
-export function readKeys(env: Env): Keys {
-  const [admin, server] = [readRole(env, 'BREAKWATER_ADMIN_KEY'), readRole(env, 'BREAKWATER_SERVER_KEY')];
+export function readKeys(settings: Settings): Keys {
+  const [admin, server] = [readRole(settings, 'adminKeys'), readRole(settings, 'serverKeys')];
   if (admin.some((key) => server.includes(key))) {
     throw new Fault('misconfigured', 'BREAKWATER_ADMIN_KEY and BREAKWATER_SERVER_KEY must differ.');
   }
   return { admin, server };
 }
 
-function readRole(env: Env, name: string): string[] {
-  const keys = new EnvReader(env).list(name);
+function readRole(settings: Settings, role: 'adminKeys' | 'serverKeys'): string[] {
+  const keys = settings[role];
   if (keys.length >= 1 && keys.length <= 2 && keys.every((key) => key.length >= 32)) return keys;
-  throw new Fault('misconfigured', `${name} must be one key of 32 characters or more, or two with a comma between.`);
+  return refuseSetting(role, 'one key of 32 characters or more, or two with a comma between');
 }
 
 export function roleOf(bearer: string, keys: Keys): keyof Keys | undefined {

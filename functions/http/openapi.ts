@@ -1,7 +1,7 @@
 import { OpenApiGeneratorV31, type ResponseConfig, type RouteConfig } from '@asteasolutions/zod-to-openapi';
 import * as z from 'zod';
 import type { Access } from './callers.ts';
-import type { RouteSpec } from './route.ts';
+import type { RouteSpec } from './contract.ts';
 
 /** The problems that any route can give, beside its own. */
 export const COMMON_PROBLEMS = {
@@ -54,7 +54,7 @@ const ShopperHeader = {
     .meta({ description: "With a key: the shopper. Beyond ASCII, send `UTF-8''` and the percent-encoded id." }),
 };
 
-export function openApiDocument(specs: RouteSpec[]): object {
+export function openApiDocument(specs: RouteSpec[], prefix = ''): object {
   const paths = specs.filter(({ tag }) => tag).map((spec) => ({ type: 'route' as const, route: describe(spec) }));
   const schemes = Object.entries(SCHEMES).map(([name, description]) => ({
     type: 'component' as const,
@@ -64,6 +64,7 @@ export function openApiDocument(specs: RouteSpec[]): object {
   }));
   return new OpenApiGeneratorV31([...paths, ...schemes]).generateDocument({
     openapi: '3.1.0',
+    servers: [{ url: prefix || '/' }],
     info: {
       title: 'Breakwater',
       version: '1',

@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import { Fault, type FaultCode, messageOf } from '../../shared/runtime/fault.ts';
 import type { Runtime } from '../../shared/runtime/runtime.ts';
+import { prefixOf } from './prefix.ts';
 import { type HeaderFields, nextRequestId, type Reply } from './reply.ts';
 
 /** An error reply (RFC 9457). It is a value with no stack trace, so refusing a crowd stays cheap. Throw it or return it. */
@@ -30,9 +31,10 @@ const FAULT_STATUS: Record<FaultCode, number> = {
 };
 
 /** The reply to anything that a handler threw. A fault is logged under the request id that its caller is given. */
-export function problemFor(error: Error, c: Context, runtime: Runtime, reply: Reply): Response {
-  // Hono wraps a thrown value that is not an Error.
-  if (error.cause instanceof Problem) return sendProblem(error.cause, c, reply);
+export function problemFor(error: unknown, c: Context, runtime: Runtime, reply: Reply): Response {
+  if (error instanceof Problem) return sendProblem(error, c, reply);
+  // Where a shop's middleware, such as an error tracker, looks for it.
+  if (error instanceof Error) c.error = error;
   const problem = problemOf(error);
   const requestId = nextRequestId();
   if (problem.status >= 500) runtime.logFault(error, { requestId, method: c.req.method, path: c.req.path });
@@ -40,7 +42,7 @@ export function problemFor(error: Error, c: Context, runtime: Runtime, reply: Re
 }
 
 export function sendProblem(problem: Problem, c: Context, reply: Reply, requestId = nextRequestId()): Response {
-  return reply(c, problem.status, bodyOf(problem, requestId), headersOf(problem, requestId));
+  return reply(c, problem.status, bodyOf(problem, requestId, prefixOf(c)), headersOf(problem, requestId));
 }
 
 /** The reply to every request while a setting is wrong. */
@@ -56,9 +58,9 @@ function problemOf(error: unknown): Problem {
   return new Problem(500, 'internal_error', 'Something went wrong. The log has the cause under this request id.');
 }
 
-function bodyOf({ status, code, detail, extras }: Problem, requestId: string): string {
+function bodyOf({ status, code, detail, extras }: Problem, requestId: string, prefix = ''): string {
   const title = code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
-  return JSON.stringify({ type: `/docs#${code}`, title, status, code, detail, requestId, ...extras });
+  return JSON.stringify({ type: `${prefix}/docs#${code}`, title, status, code, detail, requestId, ...extras });
 }
 
 function headersOf({ status, headers }: Problem, requestId: string): HeaderFields {

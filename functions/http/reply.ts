@@ -1,7 +1,9 @@
 import type { Context } from 'hono';
+import type { StatusCode } from 'hono/utils/http-status';
+import type { FleetCounters } from '../../shared/metrics/fleet-counters.ts';
 import { randomToken } from '../../shared/runtime/ids.ts';
-import type { Services } from '../services.ts';
-import { corsHeaders } from './cors.ts';
+import type { Runtime } from '../../shared/runtime/runtime.ts';
+import type { Platform } from '../platform.ts';
 
 export type HeaderFields = Readonly<Record<string, string>>;
 export type Body = string | Uint8Array | ReadableStream<Uint8Array> | null;
@@ -10,6 +12,12 @@ export type Body = string | Uint8Array | ReadableStream<Uint8Array> | null;
 export type HeaderOf = (name: string) => string | undefined;
 
 export type Reply = (c: Context, status: number, body: Body, headers: HeaderFields) => Response;
+
+interface ReplyParts {
+  runtime: Runtime;
+  platform: Platform;
+  counters: FleetCounters;
+}
 
 export const JSON_HEADERS: HeaderFields = { 'Content-Type': 'application/json', 'Cache-Control': 'no-store' };
 
@@ -22,24 +30,27 @@ export function nextRequestId(): string {
   return `${instanceToken}-${++requestCount}`;
 }
 
-/** Adds what every reply has: its request id and CORS headers. */
-export function completeHeaders({ runtime }: Services, headers: Record<string, string>, header: HeaderOf): void {
-  const { corsOrigins } = runtime.settings;
-  headers['X-Request-Id'] ??= nextRequestId();
-  if (corsOrigins.length > 0) Object.assign(headers, corsHeaders(header('origin'), corsOrigins));
-}
-
 /** Serverless has no timers between requests, so replies send the counters. */
-export function flushCountersIfDue({ counters }: Services, now: number): void {
+export function flushCountersIfDue({ counters }: ReplyParts, now: number): void {
   if (now >= counters.flushAt) counters.flushInBackground();
 }
 
-export function replier(services: Services): Reply {
+/** `ownMiddleware` is how many of the handlers that run before a route's are Breakwater's own. */
+export function replier(parts: ReplyParts, ownMiddleware: number): Reply {
+  const { runtime, platform } = parts;
   return (c, status, body, fields) => {
-    // The health check promises to call no store.
-    if (c.req.path !== '/health') flushCountersIfDue(services, services.runtime.now());
-    const headers = { ...fields };
-    completeHeaders(services, headers, (name) => c.req.header(name));
-    return new Response(body, { status, headers: services.platform.toHeaders?.(headers) ?? headers });
+    flushCountersIfDue(parts, runtime.now());
+    const headers: Record<string, string> = { ...fields };
+    headers['X-Request-Id'] ??= nextRequestId();
+    if (c.req.routeIndex <= ownMiddleware) {
+      return new Response(body, { status, headers: platform.toHeaders?.(headers) ?? headers });
+    }
+    // The shop's middleware ran. It may be a guard, which a CDN that kept this reply would go round.
+    if (runtime.settings.cdnBehindMiddleware === 'off' && headers['Cache-Control']?.startsWith('public')) {
+      headers['Cache-Control'] = 'private, no-cache';
+      delete headers['CDN-Cache-Control'];
+    }
+    // Slower, but it keeps the headers which that middleware has set.
+    return c.newResponse(body as string, status as StatusCode, headers);
   };
 }

@@ -1,48 +1,38 @@
 import type { Context } from 'hono';
 import type * as z from 'zod';
+import type { Shopper } from '../../shared/auth/shopper-scripts.ts';
+import type { ReadOptions } from '../../shared/cache/cache.ts';
 import { describeIssues } from '../../shared/runtime/fields.ts';
 import type { Services } from '../services.ts';
+import { Admission } from './admission.ts';
 import { limitBody, parseJson } from './body.ts';
-import { type Access, admit, type Caller, identify } from './callers.ts';
+import { bearerOf, type Caller, identify } from './callers.ts';
+import type { RouteSpec } from './contract.ts';
 import { Problem, sendProblem } from './problems.ts';
 import { type Body, type HeaderFields, JSON_HEADERS, type Reply } from './reply.ts';
 
+export type { RouteSpec };
+
 const DEFAULT_MAX_BODY_BYTES = 64 * 1024;
 
-/** A route's whole contract. Access checks, validation and the OpenAPI document all come from it. */
-export interface RouteSpec {
-  method: 'get' | 'put' | 'post' | 'patch' | 'delete';
-  /** As OpenAPI writes it: `/v1/products/{id}`. */
-  path: string;
-  /** The section of the API reference. A route without one is left out of it. */
-  tag?: string;
-  summary: string;
-  description?: string;
-  access: Access;
-  params?: z.ZodObject;
-  query?: z.ZodObject;
-  headers?: z.ZodObject;
-  body?: z.ZodType;
-  /** The media types of a body that the handler reads for itself. */
-  rawBody?: string[];
-  maxBodyBytes?: number;
-  /** By status: a JSON schema, schemas by media type, or null for no body. */
-  replies: Record<number, z.ZodType | Record<string, z.ZodType> | null>;
-  /** The refusals particular to this route, by code: their status and what they mean. */
-  problems?: Record<string, readonly [status: number, meaning: string]>;
-  /** The handler calls `admit` itself, after it has refused whom it can from memory. */
-  admitsLate?: true;
+/** What an app lends to its routes. */
+export interface Site {
+  services: Services;
+  reply: Reply;
+  /** Loads the contracts of all its routes. */
+  specs(): Promise<RouteSpec[]>;
 }
 
-export interface Call<Spec extends RouteSpec> {
+export interface Call<Spec extends RouteSpec> extends Omit<Site, 'reply'> {
   c: Context;
-  services: Services;
   caller: Spec['access'] extends 'shopper' ? Caller & { shopperId: string } : Caller;
+  shopper: Spec['session'] extends 'in script' ? Shopper : Shopper | undefined;
+  /** For each read from a cache. */
+  readOptions: ReadOptions;
   params: z.output<Spec['params']>;
   query: z.output<Spec['query']>;
   headers: z.output<Spec['headers']>;
   body: z.output<Spec['body']>;
-  admit(): Promise<void>;
   /** A JSON reply, `no-store` unless the headers say otherwise. */
   json(status: number, value: unknown, headers?: HeaderFields): Response;
   send(status: number, body: Body, headers?: HeaderFields): Response;
@@ -52,30 +42,41 @@ export interface Call<Spec extends RouteSpec> {
 
 export interface Route {
   spec: RouteSpec;
-  /** Missing on the few routes that app.ts mounts itself. */
-  serve?: (c: Context, services: Services, reply: Reply) => Promise<Response>;
+  /** Missing on the two routes that app.ts serves without loading a schema. */
+  serve?: (c: Context, site: Site) => Promise<Response>;
+}
+
+export interface RouteHooks<Spec extends RouteSpec> {
+  /** Runs before the session check and the rate limit, so that refusing a crowd costs neither. It can only refuse. */
+  refuseEarly?(call: Call<Spec>): Response | undefined | Promise<Response | undefined>;
 }
 
 export function route<const Spec extends RouteSpec>(
   spec: Spec,
   handle: (call: Call<Spec>) => Response | Promise<Response>,
+  { refuseEarly }: RouteHooks<Spec> = {},
 ): Route {
-  const maxBodyBytes = spec.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
+  const { maxBodyBytes = DEFAULT_MAX_BODY_BYTES, limit = spec.method === 'get' ? 'reads' : 'writes' } = spec;
   const headerNames = Object.keys(spec.headers?.shape ?? {});
 
-  async function serve(c: Context, services: Services, reply: Reply): Promise<Response> {
+  async function serve(c: Context, { services, reply, specs }: Site): Promise<Response> {
     const caller = await identify(c, services, spec.access);
+    const admission = new Admission(c, services, caller, typeof limit === 'function' ? limit(caller) : limit);
+    const verifying = admission.fallBackOnToken(bearerOf(c));
+    if (verifying) await verifying;
     const counting = (spec.body ?? spec.rawBody) && limitBody(c, maxBodyBytes);
     if (counting) await counting;
-    const call: Call<RouteSpec> = {
+    const untyped: Call<RouteSpec> = {
       c,
       services,
+      specs,
       caller,
+      shopper: spec.session === 'in script' ? admission.shopper() : undefined,
+      readOptions: admission.readOptions(),
       params: spec.params && check(spec.params, c.req.param(), 'path'),
       query: spec.query && check(spec.query, readQuery(c), 'query'),
       headers: spec.headers && check(spec.headers, readHeaders(c, headerNames), 'headers'),
-      body: spec.body && check(spec.body, parseJson(c, await c.req.raw.text()), 'body'),
-      admit: () => admit(c, services, caller),
+      body: spec.body && check(spec.body, parseJson(c, await c.req.text()), 'body'),
       json: (status, value, headers) => reply(c, status, JSON.stringify(value), { ...JSON_HEADERS, ...headers }),
       send: (status, body, headers) => reply(c, status, body, { 'Cache-Control': 'no-store', ...headers }),
       refuse(code, detail, extras, headers) {
@@ -83,8 +84,24 @@ export function route<const Spec extends RouteSpec>(
         return sendProblem(new Problem(status, code, detail ?? meaning, extras, headers), c, reply);
       },
     };
-    if (!spec.admitsLate) await call.admit();
-    return await handle(call as Call<Spec>);
+    const call = untyped as Call<Spec>;
+    const refusal = refuseEarly && (await refuseEarly(call));
+    return refusal?.ok === false ? refusal : await admitAndHandle(admission, call);
+  }
+
+  async function admitAndHandle(admission: Admission, call: Call<Spec>): Promise<Response> {
+    admission.checkInMemory();
+    if (spec.session === 'subject') return handle(call);
+    if (spec.session === 'in script') {
+      const response = await handle(call);
+      if (!admission.isChecked) await admission.checkInRedis();
+      return response;
+    }
+    const checking = admission.checkInRedis();
+    if (checking === undefined) return handle(call);
+    // A read changes nothing, so it shares a round trip with the check, and is dropped if that fails.
+    const handling = spec.method === 'get' ? (async () => handle(call))() : checking.then(() => handle(call));
+    return (await Promise.all([checking, handling]))[1];
   }
 
   return { spec, serve };

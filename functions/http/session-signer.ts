@@ -1,4 +1,4 @@
-import type { Signer } from '../../shared/storefront/sessions/session-tokens.ts';
+import type { Signer } from '../../shared/auth/session-tokens.ts';
 
 type NodeCrypto = typeof import('node:crypto');
 

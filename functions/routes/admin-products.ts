@@ -4,6 +4,7 @@ import { productIdProblem } from '../../shared/catalog/product-ids.ts';
 import { Product, ProductInput } from '../../shared/catalog/product-schema.ts';
 import { Id } from '../../shared/runtime/fields.ts';
 import { IdParams, PageQuery, pageOf } from '../http/fields.ts';
+import { prefixOf } from '../http/prefix.ts';
 import { Problem } from '../http/problems.ts';
 import { type HeaderFields, JSON_HEADERS } from '../http/reply.ts';
 import { type Route, route } from '../http/route.ts';
@@ -66,11 +67,11 @@ const create = route(
     description: 'Each call makes a product. Use PUT with your own id for a write that is safe to repeat.',
     replies: { 201: Product },
   },
-  async ({ services, body, send }) => {
+  async ({ c, services, body, send }) => {
     if (body.id !== undefined)
       throw new Problem(422, 'invalid_input', 'To choose the id, use PUT /v1/admin/products/{id}.');
     const { id, document } = await services.catalog.create(body);
-    return send(201, document.body, { ...headersOf(document), Location: `/v1/admin/products/${id}` });
+    return send(201, document.body, { ...headersOf(document), Location: `${prefixOf(c)}/v1/admin/products/${id}` });
   },
 );
 

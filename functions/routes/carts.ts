@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { Currency, Id, MinorUnits } from '../../shared/runtime/fields.ts';
 import { type CartChange, MAX_LINES, MAX_QUANTITY } from '../../shared/storefront/carts/carts.ts';
-import { CACHE_STATUS, readOptions } from '../http/cached-reads.ts';
+import { CACHE_STATUS } from '../http/cached-reads.ts';
 import { IdempotencyHeaders, KEY_REUSED } from '../http/fields.ts';
 import { type Call, type Route, type RouteSpec, route } from '../http/route.ts';
-import { asReader, asWriter } from '../http/shoppers.ts';
 import { replayHeaders } from './storefront-fields.ts';
 
 const LINE = '/v1/cart/lines/{productId}/{variantId}';
@@ -46,7 +45,7 @@ const PROBLEMS = {
   ...KEY_REUSED,
 } as const;
 
-const carts = { tag: 'Carts', access: 'shopper', admitsLate: true, replies: { 200: Cart } } as const;
+const carts = { tag: 'Carts', access: 'shopper', session: 'in script', replies: { 200: Cart } } as const;
 
 interface Answerer extends Pick<Call<RouteSpec>, 'json'> {
   refuse(code: keyof typeof PROBLEMS): Response;
@@ -66,8 +65,8 @@ const read = route(
     description: "Titles and prices are the catalogue's present ones. A cart reserves no stock.",
   },
   async (call) => {
-    const { c, services, caller, json } = call;
-    const { cart, tier } = await services.storefront.carts.read(asReader(call), readOptions(c, services, caller));
+    const { services, readOptions, json } = call;
+    const { cart, tier } = await services.storefront.carts.read(call.shopper, readOptions);
     return json(200, cart, { 'Cache-Status': CACHE_STATUS[tier] });
   },
 );
@@ -83,9 +82,11 @@ const add = route(
     problems: PROBLEMS,
   },
   async (call) => {
-    const { c, services, caller, headers, body } = call;
-    const [key, options] = [headers['Idempotency-Key'], readOptions(c, services, caller)];
-    return answer(call, await services.storefront.carts.add(asWriter(call), body, key, options));
+    const { services, readOptions, headers, body } = call;
+    return answer(
+      call,
+      await services.storefront.carts.add(call.shopper, body, headers['Idempotency-Key'], readOptions),
+    );
   },
 );
 
@@ -101,25 +102,25 @@ const set = route(
     problems: { unknown_variant: PROBLEMS.unknown_variant, cart_full: PROBLEMS.cart_full },
   },
   async (call) => {
-    const { c, services, caller, params, body } = call;
+    const { services, readOptions, params, body } = call;
     const line = { ...params, ...body };
-    return answer(call, await services.storefront.carts.set(asWriter(call), line, readOptions(c, services, caller)));
+    return answer(call, await services.storefront.carts.set(call.shopper, line, readOptions));
   },
 );
 
 const remove = route(
   { ...carts, method: 'delete', path: LINE, summary: 'Remove a line', params: LineParams },
   async (call) => {
-    const { c, services, caller, params } = call;
+    const { services, readOptions, params } = call;
     const line = { ...params, quantity: 0 };
-    return answer(call, await services.storefront.carts.set(asWriter(call), line, readOptions(c, services, caller)));
+    return answer(call, await services.storefront.carts.set(call.shopper, line, readOptions));
   },
 );
 
 const clear = route(
   { ...carts, method: 'delete', path: '/v1/cart', summary: 'Empty the cart', replies: { 204: null } },
   async (call) => {
-    await call.services.storefront.carts.clear(asWriter(call));
+    await call.services.storefront.carts.clear(call.shopper);
     return call.send(204, null);
   },
 );

@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { Id } from '../../shared/runtime/fields.ts';
 import { type ConfigReadOptions, MAX_MODULE_KILOBYTES, MAX_MODULES } from '../../shared/storefront/config.ts';
 import { jsonValue } from '../../shared/storefront/json-value.ts';
-import { readOptions } from '../http/cached-reads.ts';
 import { pageOf } from '../http/fields.ts';
 import { JSON_HEADERS } from '../http/reply.ts';
 import { type Call, type Route, type RouteSpec, route } from '../http/route.ts';
@@ -19,11 +18,12 @@ const reading = {
   tag,
   description: 'Without a key, only what is marked public.',
   access: 'public',
+  limit: 'misses',
   problems: { not_found: [404, 'There is no such config, or it needs a key.'] },
 } as const;
 
-function optionsFor({ c, services, caller }: Call<RouteSpec>): ConfigReadOptions {
-  return { ...readOptions(c, services), seesPrivate: caller.role !== 'public' };
+function optionsFor({ readOptions, caller }: Call<RouteSpec>): ConfigReadOptions {
+  return { ...readOptions, seesPrivate: caller.role !== 'public' };
 }
 
 const readModule = route(

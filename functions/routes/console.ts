@@ -3,7 +3,7 @@ import consolePage from '../console/operator/console.html';
 import { renderReference } from '../console/reference/page.ts';
 import { type Route, route } from '../http/route.ts';
 
-const page = { method: 'get', access: 'public', replies: {} } as const;
+const page = { method: 'get', access: 'public', limit: 'none', replies: {} } as const;
 
 // The page holds no data. It asks for the admin key, which every call that it makes needs.
 const operatorConsole = route({ ...page, path: '/console', summary: "The operator's console" }, ({ send }) =>
@@ -12,9 +12,8 @@ const operatorConsole = route({ ...page, path: '/console', summary: "The operato
 
 let reference: string | undefined;
 
-const docs = route({ ...page, path: '/docs', summary: 'The API reference' }, async ({ send }) => {
-  const { routes } = await import('./all.ts');
-  reference ??= await renderReference(routes.map(({ spec }) => spec));
+const docs = route({ ...page, path: '/docs', summary: 'The API reference' }, async ({ specs, send }) => {
+  reference ??= await renderReference(await specs());
   return send(200, reference, pageHeaders('docs.html'));
 });
 

@@ -7,7 +7,6 @@ import {
   MAX_SCORE,
   type Scoring,
 } from '../../shared/storefront/leaderboards/leaderboards.ts';
-import { meterRead } from '../http/callers.ts';
 import { IdempotencyHeaders, KEY_REUSED, NumberedPage, pageOf } from '../http/fields.ts';
 import { type Call, type Route, type RouteSpec, route } from '../http/route.ts';
 import { publicCaching, replayHeaders } from './storefront-fields.ts';
@@ -30,8 +29,7 @@ const Scored = z.object({ rank: z.int().nullable(), member: Name, score: Score.n
 const OwnBoard = z.object({ board: Id.refine((board) => !isBuiltIn(board), 'is built in, and can only be read') });
 const OwnMember = OwnBoard.extend({ member: Name });
 
-function openBoard({ c, services, caller }: Call<RouteSpec>, board: string): BoardView {
-  meterRead(c, services, caller);
+function openBoard({ caller }: Call<RouteSpec>, board: string): BoardView {
   return { board, seesPrivate: caller.role !== 'public' };
 }
 

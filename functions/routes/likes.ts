@@ -1,11 +1,8 @@
 import * as z from 'zod';
 import { Id, Instant } from '../../shared/runtime/fields.ts';
 import { MAX_LIKES_PER_SHOPPER } from '../../shared/storefront/likes/likes.ts';
-import { readOptions } from '../http/cached-reads.ts';
-import { meterRead } from '../http/callers.ts';
 import { NumberedPage, pageOf } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
-import { asReader, asWriter } from '../http/shoppers.ts';
 import { IdList, publicCaching, UNKNOWN_PRODUCT } from './storefront-fields.ts';
 
 const tag = 'Likes';
@@ -14,7 +11,7 @@ const changing = {
   path: '/v1/likes/{productId}',
   tag,
   access: 'shopper',
-  admitsLate: true,
+  session: 'in script',
   params: z.object({ productId: Id }),
   replies: { 200: z.object({ productId: Id, liked: z.boolean(), count: z.int() }) },
 } as const;
@@ -26,13 +23,8 @@ const like = route(
     summary: 'Like a product',
     problems: { ...UNKNOWN_PRODUCT, too_many_likes: [409, `A shopper has ${MAX_LIKES_PER_SHOPPER} likes at most.`] },
   },
-  async (call) => {
-    const { c, services, caller, params, json, refuse } = call;
-    const [shopper, { productId }] = [asWriter(call), params];
-    if (!(await services.catalog.products.get(productId, readOptions(c, services, caller)))) {
-      await call.admit();
-      return refuse('unknown_product');
-    }
+  async ({ services, shopper, readOptions, params: { productId }, json, refuse }) => {
+    if (!(await services.catalog.products.get(productId, readOptions))) return refuse('unknown_product');
     const count = await services.storefront.likes.like(shopper, productId);
     return count === 'too_many_likes' ? refuse(count) : json(200, { productId, liked: true, count });
   },
@@ -40,7 +32,7 @@ const like = route(
 
 const unlike = route({ ...changing, method: 'delete', summary: 'Take a like back' }, async (call) => {
   const { productId } = call.params;
-  const count = await call.services.storefront.likes.unlike(asWriter(call), productId);
+  const count = await call.services.storefront.likes.unlike(call.shopper, productId);
   return call.json(200, { productId, liked: false, count });
 });
 
@@ -52,12 +44,12 @@ const list = route(
     summary: "List the shopper's likes",
     description: 'Newest first. With `ids`: those of the products that the shopper likes, in that order.',
     access: 'shopper',
-    admitsLate: true,
+    session: 'in script',
     query: NumberedPage.extend({ ids: IdList.optional() }),
     replies: { 200: pageOf(z.object({ productId: Id, likedAt: Instant })) },
   },
   async (call) => {
-    const [{ likes }, { ids, limit, cursor }, shopper] = [call.services.storefront, call.query, asReader(call)];
+    const [{ likes }, { ids, limit, cursor }, shopper] = [call.services.storefront, call.query, call.shopper];
     return call.json(200, await (ids ? likes.among(shopper, ids) : likes.page(shopper, limit, cursor)));
   },
 );
@@ -73,8 +65,7 @@ const counts = route(
     query: z.object({ ids: IdList }),
     replies: { 200: pageOf(z.object({ productId: Id, count: z.int() })) },
   },
-  async ({ c, services, caller, query, json }) => {
-    meterRead(c, services, caller);
+  async ({ services, caller, query, json }) => {
     const items = await services.storefront.likes.counts(query.ids);
     return json(200, { items, nextCursor: null }, publicCaching(caller));
   },

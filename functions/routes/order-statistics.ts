@@ -1,7 +1,5 @@
 import * as z from 'zod';
 import { Currency } from '../../shared/runtime/fields.ts';
-import { readOptions } from '../http/cached-reads.ts';
-import { admitWhileReading } from '../http/callers.ts';
 import { type Route, route } from '../http/route.ts';
 import { cachedHeaders, DayRange } from './storefront-fields.ts';
 
@@ -25,14 +23,11 @@ const read = route(
     summary: "Sum up the shopper's orders",
     description: 'Oldest first, for the periods that overlap the range. Amounts are in minor units, less refunds.',
     access: 'shopper',
-    admitsLate: true,
     query: DayRange.safeExtend({ by: By.default('month') }),
     replies: { 200: z.object({ by: By, timeZone: z.string(), periods: z.array(PeriodFigures) }) },
   },
-  async ({ c, services, caller, query, json }) => {
-    const [statistics, tier] = await admitWhileReading(c, services, caller, () =>
-      services.storefront.orderStatistics.read(caller.shopperId, query, readOptions(c, services, caller)),
-    );
+  async ({ readOptions, services, caller, query, json }) => {
+    const [statistics, tier] = await services.storefront.orderStatistics.read(caller.shopperId, query, readOptions);
     return json(200, statistics, cachedHeaders(caller, tier));
   },
 );

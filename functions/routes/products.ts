@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { normalizeCategory } from '../../shared/catalog/category-path.ts';
 import { Product } from '../../shared/catalog/product-schema.ts';
-import { catalogHeaders, readOptions } from '../http/cached-reads.ts';
+import { catalogHeaders } from '../http/cached-reads.ts';
 import { IdParams, PageQuery, pageOf } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
 import { IdList } from './storefront-fields.ts';
@@ -17,6 +17,7 @@ const getProduct: Route = {
     description:
       '`Cache-Status` says which tier answered. Send `Cache-Control: no-cache` to see every acknowledged write.',
     access: 'public',
+    limit: 'misses',
     params: IdParams,
     headers: z.object({ 'If-None-Match': z.string().optional(), 'Cache-Control': z.string().optional() }),
     replies: { 200: Product, 304: null },
@@ -39,6 +40,7 @@ const listProducts = route(
     summary: 'List active products',
     description: 'In order of id. A page of very large products may have fewer than `limit`.',
     access: 'public',
+    limit: 'misses',
     query: ListQuery,
     replies: { 200: pageOf(Product) },
     problems: {
@@ -46,13 +48,12 @@ const listProducts = route(
       too_large: [400, 'These products are over 5 MB together. Ask for fewer.'],
     },
   },
-  async ({ c, services, query, send, refuse }) => {
+  async ({ readOptions, services, query, send, refuse }) => {
     const { listing } = services.catalog;
     const { ids, cursor, limit, category = '' } = query;
-    const options = readOptions(c, services);
     const listed = await (ids
-      ? listing.byIds(ids, options)
-      : listing.page({ category: normalizeCategory(category), cursor, limit }, options));
+      ? listing.byIds(ids, readOptions)
+      : listing.page({ category: normalizeCategory(category), cursor, limit }, readOptions));
     if (listed.outcome !== 'listed') return refuse(listed.outcome);
     return send(200, listed.body, catalogHeaders(services.runtime.settings, listed.tier));
   },
@@ -72,10 +73,11 @@ const listCategories = route(
     tag,
     summary: 'The category tree',
     access: 'public',
+    limit: 'misses',
     replies: { 200: pageOf(Category) },
   },
-  async ({ c, services, send }) => {
-    const { value, tier } = await services.catalog.categories.tree(readOptions(c, services));
+  async ({ readOptions, services, send }) => {
+    const { value, tier } = await services.catalog.categories.tree(readOptions);
     return send(200, value.body, catalogHeaders(services.runtime.settings, tier));
   },
 );

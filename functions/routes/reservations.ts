@@ -23,7 +23,6 @@ const reserve = route(
     summary: 'Hold units for a shopper',
     description: 'All the lines or none. A repeat with the same key returns the same reservation, as it is now.',
     access: 'shopper',
-    admitsLate: true,
     params: IdParams,
     headers: IdempotencyHeaders,
     body: ReservationInput,
@@ -41,15 +40,21 @@ const reserve = route(
       ended: [409, 'The sale has ended.'],
     },
   },
-  async ({ services, caller, params, headers, body, admit, json, refuse }) => {
-    const { reservations } = services.sales;
-    const request = { shopperId: caller.shopperId, key: headers['Idempotency-Key'], lines: body.lines };
-    const refusal = reservations.refuseFromMemory(params.id, request);
-    if (refusal !== undefined) return refuseWith(refuse, refusal);
-    await admit();
-    const decision = await reservations.reserve(params.id, request);
+  async ({ services, caller: { shopperId }, params, headers, body: { lines }, json, refuse }) => {
+    const decision = await services.sales.reservations.reserve(params.id, {
+      shopperId,
+      key: headers['Idempotency-Key'],
+      lines,
+    });
     if (!('reservation' in decision)) return refuseWith(refuse, decision);
     return json(201, decision.reservation, decision.outcome === 'replayed' ? REPLAYED : undefined);
+  },
+  {
+    refuseEarly({ services, caller: { shopperId }, params, headers, body: { lines }, refuse }) {
+      const request = { shopperId, key: headers['Idempotency-Key'], lines };
+      const refusal = services.sales.reservations.refuseFromMemory(params.id, request);
+      return refusal && refuseWith(refuse, refusal);
+    },
   },
 );
 

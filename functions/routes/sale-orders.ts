@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { readOrdersPart, streamOrders } from '../../shared/sales/order-export.ts';
 import { Order } from '../../shared/sales/order-schema.ts';
 import { cursorLike, IdParams, NumberedPage, pageOf } from '../http/fields.ts';
+import { prefixOf } from '../http/prefix.ts';
 import { type Call, route } from '../http/route.ts';
 import { NO_SALE } from './sale-terms.ts';
 
@@ -34,6 +35,7 @@ export const saleOrders = route(spec, async (call) => {
 });
 
 async function sendCsv({
+  c,
   services,
   caller,
   params,
@@ -54,5 +56,8 @@ async function sendCsv({
   if (nextCursor === null) return send(200, bytes, headers);
   // A caller who did not ask for parts would take this one for the whole.
   if (part === undefined) return refuse('export_too_large');
-  return send(200, bytes, { ...headers, Link: `</v1/sales/${name}/orders?part=${nextCursor}>; rel="next"` });
+  return send(200, bytes, {
+    ...headers,
+    Link: `<${prefixOf(c)}/v1/sales/${name}/orders?part=${nextCursor}>; rel="next"`,
+  });
 }

@@ -1,4 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
+import { prefixOf } from '../http/prefix.ts';
 import { type Route, route } from '../http/route.ts';
 import { runJobs } from '../scheduled/run-jobs.ts';
 
@@ -12,11 +14,13 @@ const health: Route = {
     summary: 'Whether the instance is ready',
     description: 'Calls no store. It is 503 while a setting is wrong.',
     access: 'public',
+    limit: 'none',
     replies: { 200: z.object({ ok: z.literal(true) }) },
   },
 };
 
-let document: string | undefined;
+/** By the prefix that the app is mounted under. */
+const documents = new LRUCache<string, string>({ max: 8 });
 
 const openApi = route(
   {
@@ -25,11 +29,14 @@ const openApi = route(
     tag,
     summary: 'This document',
     access: 'public',
+    limit: 'none',
     replies: { 200: z.looseObject({}) },
   },
-  async ({ send }) => {
-    const [{ openApiDocument }, { routes }] = await Promise.all([import('../http/openapi.ts'), import('./all.ts')]);
-    document ??= JSON.stringify(openApiDocument(routes.map(({ spec }) => spec)));
+  async ({ c, specs, send }) => {
+    const { openApiDocument } = await import('../http/openapi.ts');
+    const prefix = prefixOf(c);
+    const document = documents.get(prefix) ?? JSON.stringify(openApiDocument(await specs(), prefix));
+    documents.set(prefix, document);
     return send(200, document, { 'Content-Type': 'application/json', 'Cache-Control': 'no-cache' });
   },
 );

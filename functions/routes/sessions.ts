@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { Instant, Name } from '../../shared/runtime/fields.ts';
+import { MAX_SESSION_SECONDS } from '../../shared/runtime/settings.ts';
 import { jsonValue } from '../../shared/storefront/json-value.ts';
-import { MAX_SESSION_SECONDS } from '../../shared/storefront/sessions/sessions.ts';
-import { meterRead, sessionEnded } from '../http/callers.ts';
+import { sessionEnded } from '../http/callers.ts';
 import { IdempotencyHeaders, KEY_REUSED } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
 import { replayHeaders } from './storefront-fields.ts';
@@ -29,7 +29,7 @@ const create = route(
     problems: KEY_REUSED,
   },
   async ({ services, headers, body, json, refuse }) => {
-    const creation = await services.storefront.sessions.create(body, headers['Idempotency-Key']);
+    const creation = await services.auth.sessions.create(body, headers['Idempotency-Key']);
     if (creation.outcome === 'idempotency_key_reused') return refuse(creation.outcome);
     const { outcome, ...session } = creation;
     return json(201, session, replayHeaders(outcome));
@@ -44,15 +44,14 @@ const read = route(
     summary: "Read the token's session",
     description: '`expiresAt` slides with use, up to `endsAt`.',
     access: 'shopper',
-    admitsLate: true,
+    session: 'subject',
     replies: { 200: z.object({ shopperId: Name, data: Data, expiresAt: Instant, endsAt: Instant }) },
     problems: NO_SESSION,
   },
-  async ({ c, services, caller, json, refuse }) => {
+  async ({ services, caller, json, refuse }) => {
     const { shopperId, sessionId } = caller;
     if (sessionId === undefined) return refuse('no_session');
-    meterRead(c, services, caller);
-    const session = await services.storefront.sessions.read({ shopperId, sessionId });
+    const session = await services.auth.sessions.read({ shopperId, sessionId });
     if (session === undefined) throw sessionEnded();
     return json(200, session);
   },
@@ -66,13 +65,14 @@ const logOut = route(
     tag,
     summary: 'Log out',
     access: 'shopper',
-    admitsLate: true,
+    session: 'subject',
+    limit: 'none',
     replies: { 204: null },
     problems: NO_SESSION,
   },
   async ({ services, caller: { shopperId, sessionId }, send, refuse }) => {
     if (sessionId === undefined) return refuse('no_session');
-    await services.storefront.sessions.end({ shopperId, sessionId });
+    await services.auth.sessions.end({ shopperId, sessionId });
     return send(204, null);
   },
 );
@@ -85,13 +85,13 @@ const logOutEverywhere = route(
     summary: 'Log out everywhere',
     description: "Ends all of the shopper's sessions. It has no effect on JWTs.",
     access: 'shopper',
-    admitsLate: true,
+    session: 'subject',
+    // A JWT outlives this call, so it could repeat it without end.
+    limit: ({ sessionId }) => (sessionId === undefined ? 'reads' : 'none'),
     replies: { 204: null },
   },
-  async ({ c, services, caller, send }) => {
-    // A JWT outlives this call, so it could repeat it without end.
-    if (caller.sessionId === undefined) meterRead(c, services, caller);
-    const outcome = await services.storefront.sessions.endAll(caller.shopperId, caller.sessionId);
+  async ({ services, caller, send }) => {
+    const outcome = await services.auth.sessions.endAll(caller.shopperId, caller.sessionId);
     if (outcome === 'session_ended') throw sessionEnded();
     return send(204, null);
   },

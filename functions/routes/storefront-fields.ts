@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { Tier } from '../../shared/cache/cache.ts';
+import type { Accepted } from '../../shared/idempotency/records.ts';
 import { Id } from '../../shared/runtime/fields.ts';
-import type { Accepted } from '../../shared/storefront/receipts.ts';
-import { CACHE_STATUS } from '../http/cached-reads.ts';
+import { CACHE_STATUS, POLLED } from '../http/cached-reads.ts';
 import type { Caller } from '../http/callers.ts';
 import { REPLAYED } from '../http/fields.ts';
 import type { HeaderFields } from '../http/reply.ts';
@@ -27,7 +27,7 @@ export function replayHeaders(outcome: Accepted): HeaderFields | undefined {
 
 /** Lets a CDN answer the crowd for a second. What a key was shown stays `no-store`. */
 export function publicCaching(caller: Caller): HeaderFields | undefined {
-  return caller.role === 'public' ? { 'Cache-Control': 'public, max-age=0, s-maxage=1' } : undefined;
+  return caller.role === 'public' ? POLLED : undefined;
 }
 
 /** For a reply that is as fresh as the cache, which a CDN would spoil. */

@@ -3,8 +3,6 @@ import { Id, Name } from '../../shared/runtime/fields.ts';
 import { jsonValue } from '../../shared/storefront/json-value.ts';
 import { MAX_LATITUDE, MAX_RADIUS_METERS } from '../../shared/storefront/stores/geo-index.ts';
 import { MAX_STORES } from '../../shared/storefront/stores/nearby-stores.ts';
-import { readOptions } from '../http/cached-reads.ts';
-import { meterRead } from '../http/callers.ts';
 import { IdParams, PageQuery, pageOf } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
 import { cachedHeaders } from './storefront-fields.ts';
@@ -39,9 +37,8 @@ const search = route(
     }),
     replies: { 200: pageOf(z.object({ ...Store.shape, distanceMeters: z.int() })) },
   },
-  async ({ c, services, caller, query, json }) => {
-    meterRead(c, services, caller);
-    const { items, tier } = await services.storefront.nearbyStores.search(query, query.limit, readOptions(c, services));
+  async ({ readOptions, services, caller, query, json }) => {
+    const { items, tier } = await services.storefront.nearbyStores.search(query, query.limit, readOptions);
     return json(200, { items, nextCursor: null }, cachedHeaders(caller, tier));
   },
 );
@@ -53,12 +50,13 @@ const read = route(
     tag,
     summary: 'Read a store',
     access: 'public',
+    limit: 'misses',
     params: IdParams,
     replies: { 200: Store },
     problems: { not_found: [404, 'There is no such store.'] },
   },
-  async ({ c, services, caller, params, json, refuse }) => {
-    const { value, tier } = await services.storefront.nearbyStores.byId.read(params.id, readOptions(c, services));
+  async ({ readOptions, services, caller, params, json, refuse }) => {
+    const { value, tier } = await services.storefront.nearbyStores.byId.read(params.id, readOptions);
     return value === undefined ? refuse('not_found') : json(200, value, cachedHeaders(caller, tier));
   },
 );

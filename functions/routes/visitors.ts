@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { Id, Instant, Name } from '../../shared/runtime/fields.ts';
 import { MAX_VISITS_PER_CALL } from '../../shared/storefront/visitors/visitors.ts';
-import { readOptions } from '../http/cached-reads.ts';
 import { type Route, route } from '../http/route.ts';
 import { Day, DayRange, UNKNOWN_PRODUCT } from './storefront-fields.ts';
 
@@ -24,9 +23,9 @@ const record = route(
     replies: { 204: null },
     problems: UNKNOWN_PRODUCT,
   },
-  async ({ c, services, body, send, refuse }) => {
+  async ({ readOptions, services, body, send, refuse }) => {
     const { catalog, storefront } = services;
-    if (body.productId && !(await catalog.products.get(body.productId, readOptions(c, services)))) {
+    if (body.productId && !(await catalog.products.get(body.productId, readOptions))) {
       return refuse('unknown_product');
     }
     await storefront.visitors.record([body]);

@@ -29,7 +29,7 @@ export class CacheCore implements Stores {
     this.redis = stores.redis;
     this.database = stores.database;
     this.keys = new CacheKeys(stores.redis);
-    this.memory = new Memory(stores.runtime.settings.memoryBytes);
+    this.memory = new Memory(stores.runtime.settings.memoryMb * 2 ** 20);
     this.feed = new Feed(this.memory);
     this.outbox = new Outbox(stores, this.keys);
     this.freshness = new Freshness(stores, this.keys, this.feed, this.outbox);

@@ -1,10 +1,10 @@
+import type { NewSession, Session } from '../auth/sessions.ts';
+import type { KeyReused } from '../idempotency/records.ts';
 import type { Page } from '../sales/pages.ts';
 import type { Line, PricedCart } from '../storefront/carts/pricing.ts';
 import type { Entry, Scored, ScoreRefusal, Standing } from '../storefront/leaderboards/leaderboards.ts';
 import type { Like } from '../storefront/likes/likes.ts';
 import type { Statistics, StatisticsQuery } from '../storefront/order-statistics.ts';
-import type { KeyReused } from '../storefront/receipts.ts';
-import type { NewSession, Session } from '../storefront/sessions/sessions.ts';
 import type { Point } from '../storefront/stores/geo-index.ts';
 import type { Nearby, Store } from '../storefront/stores/nearby-stores.ts';
 import type { Visit, VisitorCount, VisitorQuery } from '../storefront/visitors/visitors.ts';

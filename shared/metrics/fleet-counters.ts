@@ -1,7 +1,6 @@
 import clock from '../redis/clock.lua';
 import { Script } from '../redis/script.ts';
 import { randomToken } from '../runtime/ids.ts';
-import { type Env, EnvReader } from '../runtime/settings.ts';
 import type { Stores } from '../stores.ts';
 import addCounts from './add-counts.lua';
 
@@ -39,9 +38,9 @@ export class FleetCounters {
   /** Sent again under the same id until Redis confirms it, so that an outage neither loses counts nor doubles them. */
   #unconfirmed: Batch | undefined;
 
-  constructor(stores: Stores, env: Env) {
+  constructor(stores: Stores) {
     this.#stores = stores;
-    this.#intervalMs = new EnvReader(env).integer('BREAKWATER_METRICS_SECONDS', 2, 0, 3600) * 1000;
+    this.#intervalMs = stores.runtime.settings.metricsSeconds * 1000;
     this.#keys = [stores.redis.key('metrics', 'totals'), stores.redis.key('metrics', 'history')];
     this.#pause(this.#intervalMs);
   }

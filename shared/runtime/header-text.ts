@@ -11,6 +11,8 @@ export function toHeaderText(text: string): string {
 /** Undefined if the value is malformed. */
 export function fromHeaderText(value: string): string | undefined {
   if (PLAIN.test(value)) return value;
+  // Workers puts this in place of every byte that is not UTF-8, which would make different texts the same.
+  if (value.includes('\ufffd')) return undefined;
   try {
     if (value.startsWith(EXTENDED)) return decodeURIComponent(value.slice(EXTENDED.length));
   } catch {

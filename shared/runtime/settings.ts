@@ -1,97 +1,89 @@
-import { Fault } from './fault.ts';
+// Every setting, with its default and its bounds. A test holds the table in docs/reference.md to this one.
+import { choice, integer, list, matching, refuse, text, withDefault } from './setting-kinds.ts';
 
-export type Env = Readonly<Record<string, unknown>>;
+/** `process.env`, or a Worker's variables, secrets and bindings. */
+export type Env = object;
 
-export interface Settings {
-  /** Starts every Redis key, so that shops can share a Redis. */
-  prefix: string;
-  productIds: 'any' | 'snowflake';
-  corsOrigins: string[];
-  clientAddressHeader: string | undefined;
-  catalogCdnSeconds: number;
-  catalogTtlSeconds: number;
-  memoryBytes: number;
-  fleetLoadsPerSecond: number;
-  instanceLoadsPerSecond: number;
-  costlyReadsPerMinute: number;
-  writesPerMinute: number;
-  timeoutMs: number;
-  breakerFailurePercent: number;
-  breakerMinimumCalls: number;
-  breakerWindowMs: number;
-  breakerOpenMs: number;
-  bulkheadRunning: number;
-  bulkheadQueued: number;
-}
+export const MAX_SESSION_SECONDS = 366 * 86_400;
 
+const HTTPS_OR_LOOPBACK = /^(?:https:\/\/[^\s/]+|http:\/\/(?:127\.0\.0\.1|localhost)(?::\d+)?)(?:\/\S*)?$/;
+
+export const SETTINGS = {
+  upstashUrl: matching('UPSTASH_REDIS_REST_URL', /^https?:\/\/\S+$/, 'an https:// address'),
+  upstashToken: text('UPSTASH_REDIS_REST_TOKEN'),
+  databaseUrl: text('DATABASE_URL'),
+  prefix: withDefault(
+    'bw',
+    matching('BREAKWATER_PREFIX', /^[\w.-]{1,64}$/, '1 to 64 letters, digits, ".", "_" or "-"'),
+  ),
+  timeoutMs: integer('BREAKWATER_TIMEOUT_MS', 1000, 10, 20_000),
+  breakerFailurePercent: integer('BREAKWATER_BREAKER_FAILURE_PERCENT', 50, 1, 100),
+  breakerMinimumCalls: integer('BREAKWATER_BREAKER_MINIMUM_CALLS', 10, 1, 1_000_000),
+  breakerWindowMs: integer('BREAKWATER_BREAKER_WINDOW_MS', 10_000, 1000, 600_000),
+  breakerOpenMs: integer('BREAKWATER_BREAKER_OPEN_MS', 5000, 10, 600_000),
+  bulkheadRunning: integer('BREAKWATER_BULKHEAD_RUNNING', 20, 1, 1000),
+  bulkheadQueued: integer('BREAKWATER_BULKHEAD_QUEUED', 100, 0, 100_000),
+
+  adminKeys: list('BREAKWATER_ADMIN_KEY'),
+  serverKeys: list('BREAKWATER_SERVER_KEY'),
+  sessionIdleSeconds: integer('BREAKWATER_SESSION_IDLE_SECONDS', 86_400, 1, MAX_SESSION_SECONDS),
+  sessionMaxSeconds: integer('BREAKWATER_SESSION_MAX_SECONDS', 30 * 86_400, 1, MAX_SESSION_SECONDS),
+  jwtIssuer: text('BREAKWATER_JWT_ISSUER'),
+  jwtAudience: text('BREAKWATER_JWT_AUDIENCE'),
+  jwtAlgorithm: matching(
+    'BREAKWATER_JWT_ALGORITHM',
+    /^(?:[HRPE]S(?:256|384|512)|EdDSA|Ed25519)$/,
+    'a signing algorithm such as RS256 or HS256',
+  ),
+  jwtSecret: matching('BREAKWATER_JWT_SECRET', /.{32}/s, '32 characters or more'),
+  jwksUrl: matching('BREAKWATER_JWT_JWKS_URL', HTTPS_OR_LOOPBACK, 'an https:// address'),
+  jwtShopperClaim: withDefault('sub', text('BREAKWATER_JWT_SHOPPER_CLAIM')),
+
+  corsOrigins: list('BREAKWATER_CORS_ORIGINS', isOrigin, '* or origins like https://shop.example, no path'),
+  clientAddressHeader: matching('BREAKWATER_CLIENT_ADDRESS_HEADER', /^[\w-]{1,64}$/, "a header's name"),
+  costlyReadsPerMinute: integer('BREAKWATER_COSTLY_READS_PER_MINUTE', 6000, 1, 1e9),
+  writesPerMinute: integer('BREAKWATER_WRITES_PER_MINUTE', 120, 1, 1e9),
+  addressWritesPerMinute: integer('BREAKWATER_ADDRESS_WRITES_PER_MINUTE', 60_000, 1, 1e9),
+  cdnBehindMiddleware: choice('BREAKWATER_CDN_BEHIND_MIDDLEWARE', ['off', 'on']),
+
+  productIds: choice('BREAKWATER_PRODUCT_IDS', ['any', 'snowflake']),
+  catalogTtlSeconds: integer('BREAKWATER_CATALOG_TTL_SECONDS', 3600, 1, 86_400),
+  catalogCdnSeconds: integer('BREAKWATER_CATALOG_CDN_SECONDS', 0, 0, 86_400),
+  // PostgreSQL and JavaScript read abbreviations and offsets differently, so only full names pass.
+  timeZone: withDefault(
+    'UTC',
+    matching('BREAKWATER_TIME_ZONE', /^(UTC|[A-Za-z]+\/[\w/+-]+)$/, 'UTC or an IANA name such as Europe/Berlin'),
+  ),
+  visitorDays: integer('BREAKWATER_VISITOR_DAYS', 90, 1, 400),
+
+  memoryMb: integer('BREAKWATER_MEMORY_MB', 32, 1, 4096),
+  fleetLoadsPerSecond: integer('BREAKWATER_FLEET_LOADS_PER_SECOND', 1000, 1, 1_000_000),
+  instanceLoadsPerSecond: integer('BREAKWATER_INSTANCE_LOADS_PER_SECOND', 100, 1, 1_000_000),
+  metricsSeconds: integer('BREAKWATER_METRICS_SECONDS', 2, 0, 3600),
+
+  lockStore: choice('BREAKWATER_LOCK_STORE', ['redis', 'redlock', 'postgres']),
+  lockRememberSeconds: integer('BREAKWATER_LOCK_REMEMBER_SECONDS', 30, 2, 3600),
+  redlockUrls: list('BREAKWATER_REDLOCK_URLS'),
+  redlockTokens: list('BREAKWATER_REDLOCK_TOKENS'),
+};
+
+export type Settings = { readonly [Key in keyof typeof SETTINGS]: ReturnType<(typeof SETTINGS)[Key]['read']> };
+
+/** Throws `misconfigured` for a value that is wrong. Whether one is missing is for the feature that needs it to say. */
 export function readSettings(env: Env): Settings {
-  const read = new EnvReader(env);
-  return {
-    prefix: read.matching('BREAKWATER_PREFIX', /^[\w.-]{1,64}$/, '1 to 64 letters, digits, ".", "_" or "-"') ?? 'bw',
-    productIds: read.choice('BREAKWATER_PRODUCT_IDS', ['any', 'snowflake']),
-    corsOrigins: read.list('BREAKWATER_CORS_ORIGINS').map(checkOrigin),
-    clientAddressHeader: read.matching('BREAKWATER_CLIENT_ADDRESS_HEADER', /^[\w-]{1,64}$/, "a header's name"),
-    catalogCdnSeconds: read.integer('BREAKWATER_CATALOG_CDN_SECONDS', 0, 0, 86_400),
-    catalogTtlSeconds: read.integer('BREAKWATER_CATALOG_TTL_SECONDS', 3600, 1, 86_400),
-    memoryBytes: read.integer('BREAKWATER_MEMORY_MB', 32, 1, 4096) * 2 ** 20,
-    fleetLoadsPerSecond: read.integer('BREAKWATER_FLEET_LOADS_PER_SECOND', 1000, 1, 1_000_000),
-    instanceLoadsPerSecond: read.integer('BREAKWATER_INSTANCE_LOADS_PER_SECOND', 100, 1, 1_000_000),
-    costlyReadsPerMinute: read.integer('BREAKWATER_COSTLY_READS_PER_MINUTE', 6000, 1, 1e9),
-    writesPerMinute: read.integer('BREAKWATER_WRITES_PER_MINUTE', 120, 1, 1e9),
-    timeoutMs: read.integer('BREAKWATER_TIMEOUT_MS', 1000, 10, 20_000),
-    breakerFailurePercent: read.integer('BREAKWATER_BREAKER_FAILURE_PERCENT', 50, 1, 100),
-    breakerMinimumCalls: read.integer('BREAKWATER_BREAKER_MINIMUM_CALLS', 10, 1, 1_000_000),
-    breakerWindowMs: read.integer('BREAKWATER_BREAKER_WINDOW_MS', 10_000, 1000, 600_000),
-    breakerOpenMs: read.integer('BREAKWATER_BREAKER_OPEN_MS', 5000, 10, 600_000),
-    bulkheadRunning: read.integer('BREAKWATER_BULKHEAD_RUNNING', 20, 1, 1000),
-    bulkheadQueued: read.integer('BREAKWATER_BULKHEAD_QUEUED', 100, 0, 100_000),
-  };
+  const textOf = (name: string): string | undefined => String(Reflect.get(env, name) ?? '').trim() || undefined;
+  const entries = Object.entries(SETTINGS).map(([key, { name, read }]) => [key, read(textOf(name))]);
+  return Object.fromEntries(entries);
 }
 
-function checkOrigin(origin: string): string {
-  if (origin === '*' || (URL.canParse(origin) && new URL(origin).origin === origin)) return origin;
-  throw new Fault('misconfigured', 'BREAKWATER_CORS_ORIGINS must be * or origins like https://shop.example, no path.');
+export function required<Key extends keyof Settings>(settings: Settings, key: Key): NonNullable<Settings[Key]> {
+  return settings[key] ?? refuseSetting(key, 'set');
 }
 
-/** Reads settings by name. Its errors never quote a value, which may be a secret. */
-export class EnvReader {
-  readonly #env: Env;
-
-  constructor(env: Env) {
-    this.#env = env;
-  }
-
-  text(name: string): string | undefined {
-    return String(this.#env[name] ?? '').trim() || undefined;
-  }
-
-  required(name: string): string {
-    return this.text(name) ?? refuse(name, 'set');
-  }
-
-  matching(name: string, pattern: RegExp, expected: string): string | undefined {
-    const value = this.text(name);
-    return value === undefined || pattern.test(value) ? value : refuse(name, expected);
-  }
-
-  /** Values between commas. */
-  list(name: string): string[] {
-    return (this.text(name) ?? '').split(/\s*,\s*/).filter(Boolean);
-  }
-
-  /** The first choice is the default. */
-  choice<const Choice extends string>(name: string, choices: [Choice, ...Choice[]]): Choice {
-    const value = this.text(name) ?? choices[0];
-    return choices.find((choice) => choice === value) ?? refuse(name, choices.join(' or '));
-  }
-
-  integer(name: string, fallback: number, min: number, max: number): number {
-    const value = Number(this.text(name) ?? fallback);
-    if (Number.isInteger(value) && value >= min && value <= max) return value;
-    return refuse(name, `a whole number from ${min} to ${max}`);
-  }
+export function refuseSetting(key: keyof Settings, expected: string): never {
+  return refuse(SETTINGS[key].name, expected);
 }
 
-function refuse(name: string, expected: string): never {
-  throw new Fault('misconfigured', `${name} must be ${expected}.`);
+function isOrigin(origin: string): boolean {
+  return origin === '*' || (URL.canParse(origin) && new URL(origin).origin === origin);
 }

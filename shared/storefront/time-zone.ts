@@ -1,8 +1,5 @@
-import { Fault } from '../runtime/fault.ts';
-import type { EnvReader } from '../runtime/settings.ts';
+import { refuseSetting } from '../runtime/settings.ts';
 
-const SETTING = 'BREAKWATER_TIME_ZONE';
-const EXPECTED = 'UTC or an IANA name such as Europe/Berlin';
 const DAY_MS = 86_400_000;
 
 /** Decides where the shop's days begin. A day is written `2027-03-01`. */
@@ -11,15 +8,14 @@ export class TimeZone {
   /** Left out for UTC, since the first formatter adds milliseconds to a cold start. */
   readonly #formatter: Intl.DateTimeFormat | undefined;
 
-  constructor(read: EnvReader) {
-    // PostgreSQL and JavaScript read abbreviations and offsets differently, so only full names pass.
-    this.name = read.matching(SETTING, /^(UTC|[A-Za-z]+\/[\w/+-]+)$/, EXPECTED) ?? 'UTC';
+  constructor(name: string) {
+    this.name = name;
     if (this.name === 'UTC') return;
     try {
       const digits = { year: 'numeric', month: '2-digit', day: '2-digit' } as const;
       this.#formatter = new Intl.DateTimeFormat('en-US', { timeZone: this.name, ...digits });
     } catch {
-      throw new Fault('misconfigured', `${SETTING} must be ${EXPECTED}.`);
+      refuseSetting('timeZone', 'UTC or an IANA name such as Europe/Berlin');
     }
   }
 

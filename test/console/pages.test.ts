@@ -1,11 +1,12 @@
 import { globSync, readdirSync, readFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { COMMON_PROBLEMS } from '../../functions/http/openapi.ts';
-import { routes } from '../../functions/routes/all.ts';
+import { loadRoutes } from '../../functions/routes/sections.ts';
 import { runtimes, startFleet } from '../support/fleet.ts';
 import { createInstance } from '../support/instance.ts';
 import { startStores } from '../support/stores.ts';
 
+const routes = await loadRoutes();
 const stores = await startStores({ migrated: false });
 afterAll(stores.stop);
 

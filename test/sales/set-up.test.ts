@@ -8,7 +8,7 @@ onEachRuntime((shop) => {
     expect((await shop.api.public.get('/v1/sales/spring')).status).toBe(404);
     const { status, headers, body } = await (await openSale(shop.api, { stock: { b: 3, a: 4 } }, 'spring')).status();
     expect(status).toBe(200);
-    expect(headers.get('cache-control')).toContain('s-maxage=1');
+    expect(headers.get('cache-control')).toContain('max-age=1');
     expect(body).toMatchObject({ state: 'open', limitPerShopper: 1, holdSeconds: 300, available: 7, held: 0, sold: 0 });
     expect(body.items).toMatchObject([
       { id: 'b', productId: 'shoe', price: 1000, available: 3 },

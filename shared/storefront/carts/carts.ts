@@ -1,10 +1,10 @@
+import { type Shopper, type ShopperScripts, shopperScript } from '../../auth/shopper-scripts.ts';
 import type { Cache, ReadOptions } from '../../cache/cache.ts';
 import type { ProductDocument } from '../../catalog/product-document.ts';
+import once from '../../idempotency/once.lua';
+import type { Accepted, IdempotencyRecord, KeyReused, RecordFor } from '../../idempotency/records.ts';
 import type { Redis } from '../../redis/redis.ts';
-import { type Admission, type Shopper, shopperScript } from '../admission/admission.ts';
 import { pairsOf } from '../pairs.ts';
-import receipts from '../receipts.lua';
-import type { Accepted, KeyReused, Receipt, ReceiptFor } from '../receipts.ts';
 import change from './change.lua';
 import clear from './clear.lua';
 import { isInCatalog, type Line, type PricedCart, priceLines } from './pricing.ts';
@@ -16,7 +16,7 @@ const LIFE_SECONDS = 7 * 86_400;
 
 type Refusal = 'unknown_variant' | 'cart_full' | 'quantity_too_large' | KeyReused;
 
-const CHANGE = shopperScript<[Accepted | Refusal, entries: string[]]>(receipts, change);
+const CHANGE = shopperScript<[Accepted | Refusal, entries: string[]]>(once, change);
 const READ = shopperScript<string[]>(read);
 const CLEAR = shopperScript<null>(clear);
 
@@ -25,19 +25,19 @@ export type CartChange = ({ outcome: Accepted } & PricedCart) | { outcome: Refus
 /** A hash per shopper, which lives only in Redis. It holds no titles or prices: those are the catalogue's. */
 export class Carts {
   readonly #redis: Redis;
-  readonly #admission: Admission;
-  readonly #receiptFor: ReceiptFor;
+  readonly #scripts: ShopperScripts;
+  readonly #recordFor: RecordFor;
   readonly #products: Cache<ProductDocument>;
 
-  constructor(redis: Redis, admission: Admission, receiptFor: ReceiptFor, products: Cache<ProductDocument>) {
+  constructor(redis: Redis, scripts: ShopperScripts, recordFor: RecordFor, products: Cache<ProductDocument>) {
     this.#redis = redis;
-    this.#admission = admission;
-    this.#receiptFor = receiptFor;
+    this.#scripts = scripts;
+    this.#recordFor = recordFor;
     this.#products = products;
   }
 
   async read(shopper: Shopper, options?: ReadOptions): Promise<PricedCart> {
-    const entries = await this.#admission.run(shopper, READ, [this.#keyOf(shopper)]);
+    const entries = await this.#scripts.run(shopper, READ, [this.#keyOf(shopper)]);
     return priceLines(this.#products, linesOf(entries), options);
   }
 
@@ -48,21 +48,21 @@ export class Carts {
 
   async add(shopper: Shopper, line: Line, idempotencyKey: string, options?: ReadOptions): Promise<CartChange> {
     const request = [fieldOf(line), line.quantity];
-    const receipt = await this.#receiptFor(['cart', shopper.id], idempotencyKey, request);
-    return this.#change(shopper, line, receipt, options);
+    const record = await this.#recordFor(['cart', shopper.id], idempotencyKey, request);
+    return this.#change(shopper, line, record, options);
   }
 
   async clear(shopper: Shopper): Promise<void> {
-    await this.#admission.run(shopper, CLEAR, [this.#keyOf(shopper)]);
+    await this.#scripts.run(shopper, CLEAR, [this.#keyOf(shopper)]);
   }
 
-  async #change(shopper: Shopper, line: Line, receipt?: Receipt, options?: ReadOptions): Promise<CartChange> {
+  async #change(shopper: Shopper, line: Line, record?: IdempotencyRecord, options?: ReadOptions): Promise<CartChange> {
     // The script refuses an unknown variant, and not this code, so that a replay outlives its product.
     const isKnown = line.quantity > 0 && (await isInCatalog(this.#products, line, options));
-    const keys = [this.#keyOf(shopper), ...(receipt ? [receipt.book] : [])];
-    const request = [receipt ? 'add' : 'set', fieldOf(line), line.quantity, isKnown ? 'known' : 'unknown'];
-    const args = [...request, MAX_LINES, MAX_QUANTITY, LIFE_SECONDS, receipt?.line ?? ''];
-    const [outcome, entries] = await this.#admission.run(shopper, CHANGE, keys, args);
+    const keys = [this.#keyOf(shopper), ...(record ? [record.key] : [])];
+    const request = [record ? 'add' : 'set', fieldOf(line), line.quantity, isKnown ? 'known' : 'unknown'];
+    const args = [...request, MAX_LINES, MAX_QUANTITY, LIFE_SECONDS, record?.text ?? ''];
+    const [outcome, entries] = await this.#scripts.run(shopper, CHANGE, keys, args);
     if (outcome !== 'done' && outcome !== 'replayed') return { outcome };
     // The change is made, so the caller's meter may still charge, but a refusal would now be a lie.
     const meter = options?.meter && { ...options.meter, admit() {} };

@@ -1,11 +1,11 @@
 -- Sets a line's quantity, or adds to it. A cart is a hash from "<product>/<variant>" to "<quantity> <position>".
 --
--- KEYS  the cart; for "add", the receipt book
+-- KEYS  the cart; for "add", the idempotency records
 -- ARGV  "set" or "add", the line, the quantity, "known" if the catalogue has the variant,
---       the most lines, the largest quantity, the cart's life in seconds; for "add", the receipt
+--       the most lines, the largest quantity, the cart's life in seconds; for "add", the idempotency record
 -- Returns {outcome, the cart's fields and values}. The outcome is done, replayed, or a refusal:
 --   unknown_variant, cart_full, quantity_too_large, idempotency_key_reused.
--- Twice is safe: "set" writes the same again, and "add" is stopped by its receipt.
+-- Twice is safe: "set" writes the same again, and "add" is stopped by its idempotency record.
 
 local cart = KEYS[1]
 local is_add, line, quantity, is_known = ARGV[1] == 'add', ARGV[2], tonumber(ARGV[3]), ARGV[4] == 'known'

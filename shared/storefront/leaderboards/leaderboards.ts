@@ -1,8 +1,8 @@
+import once from '../../idempotency/once.lua';
+import type { Accepted, IdempotencyRecord, KeyReused, RecordFor } from '../../idempotency/records.ts';
 import type { Argument, Redis } from '../../redis/redis.ts';
 import { Script } from '../../redis/script.ts';
 import { pairsOf } from '../pairs.ts';
-import receipts from '../receipts.lua';
-import type { Accepted, KeyReused, Receipt, ReceiptFor } from '../receipts.ts';
 import type { BestSellers } from './best-sellers.ts';
 import { BEST_SELLERS, boardKey, isBuiltIn, negated } from './boards.ts';
 import cursor from './cursor.lua';
@@ -16,7 +16,7 @@ export type ScoreRefusal = 'board_full' | 'score_too_large' | KeyReused;
 
 type Slice = [firstIndex: number, entries: string[]];
 
-const SCORE = new Script<[Accepted | ScoreRefusal, score: string | null, index: number | null]>(receipts, score);
+const SCORE = new Script<[Accepted | ScoreRefusal, score: string | null, index: number | null]>(once, score);
 const READ = new Script<Slice | 'closed' | 'lost'>(cursor, read);
 
 export interface Entry {
@@ -44,12 +44,12 @@ export interface BoardView {
 /** Named sorted sets. They live only in Redis. */
 export class Leaderboards {
   readonly #redis: Redis;
-  readonly #receiptFor: ReceiptFor;
+  readonly #recordFor: RecordFor;
   readonly #bestSellers: BestSellers;
 
-  constructor(redis: Redis, receiptFor: ReceiptFor, bestSellers: BestSellers) {
+  constructor(redis: Redis, recordFor: RecordFor, bestSellers: BestSellers) {
     this.#redis = redis;
-    this.#receiptFor = receiptFor;
+    this.#recordFor = recordFor;
     this.#bestSellers = bestSellers;
   }
 
@@ -71,9 +71,9 @@ export class Leaderboards {
   }
 
   async add(board: string, member: string, delta: number, idempotencyKey: string): Promise<Scoring> {
-    // A busy board would fill one book within a second, so each key has a book to itself.
-    const receipt = await this.#receiptFor(['board', board, idempotencyKey], idempotencyKey, [member, delta]);
-    return this.#score(board, member, delta, receipt);
+    // A busy board would fill one scope within a second, so each key is a scope of its own.
+    const record = await this.#recordFor(['board', board, idempotencyKey], idempotencyKey, [member, delta]);
+    return this.#score(board, member, delta, record);
   }
 
   async remove(board: string, member: string): Promise<void> {
@@ -89,9 +89,9 @@ export class Leaderboards {
     await this.#redis.command('UNLINK', [boardKey(this.#redis, board), this.#publicFlagOf(board)]);
   }
 
-  async #score(board: string, member: string, number: number, receipt?: Receipt): Promise<Scoring> {
-    const keys = [boardKey(this.#redis, board), ...(receipt ? [receipt.book] : [])];
-    const args = [receipt ? 'add' : 'set', member, negated(number), MAX_MEMBERS, MAX_SCORE, receipt?.line ?? ''];
+  async #score(board: string, member: string, number: number, record?: IdempotencyRecord): Promise<Scoring> {
+    const keys = [boardKey(this.#redis, board), ...(record ? [record.key] : [])];
+    const args = [record ? 'add' : 'set', member, negated(number), MAX_MEMBERS, MAX_SCORE, record?.text ?? ''];
     const [outcome, score, index] = await this.#redis.runWithResend(SCORE, keys, args);
     if (outcome !== 'done' && outcome !== 'replayed') return { outcome };
     const entry = index === null ? { rank: null, member, score: null } : entryOf(index, member, score);

@@ -1,10 +1,10 @@
 -- Sets a member's score, or adds to it. Scores come in, are stored and go out negated.
 --
--- KEYS  the board; for "add", the receipt book
--- ARGV  "set" or "add", the member, the number, the most members, the largest score; for "add", the receipt
+-- KEYS  the board; for "add", the idempotency records
+-- ARGV  "set" or "add", the member, the number, the most members, the largest score; for "add", the idempotency record
 -- Returns {outcome, score, index from the top}; the last two are null if the member is not on the board.
 --   The outcome is done, replayed, or a refusal: board_full, score_too_large, idempotency_key_reused.
--- Twice is safe: "set" writes the same again, and "add" is stopped by its receipt.
+-- Twice is safe: "set" writes the same again, and "add" is stopped by its idempotency record.
 
 local board = KEYS[1]
 local is_add, member, number = ARGV[1] == 'add', ARGV[2], tonumber(ARGV[3])

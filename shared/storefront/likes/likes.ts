@@ -1,5 +1,5 @@
+import { type Shopper, type ShopperScripts, shopperScript } from '../../auth/shopper-scripts.ts';
 import type { Redis } from '../../redis/redis.ts';
-import { type Admission, type Shopper, shopperScript } from '../admission/admission.ts';
 import { boardKey, MOST_LIKED, negated } from '../leaderboards/boards.ts';
 import tally from '../leaderboards/tally.lua';
 import { pairsOf } from '../pairs.ts';
@@ -24,25 +24,21 @@ export interface LikePage {
 /** Who likes what. The counts are the most-liked board. All of it lives only in Redis. */
 export class Likes {
   readonly #redis: Redis;
-  readonly #admission: Admission;
+  readonly #scripts: ShopperScripts;
 
-  constructor(redis: Redis, admission: Admission) {
-    this.#admission = admission;
+  constructor(redis: Redis, scripts: ShopperScripts) {
+    this.#scripts = scripts;
     this.#redis = redis;
   }
 
   /** Resolves to the product's count. The caller makes sure that the product exists. */
   like(shopper: Shopper, productId: string): Promise<number | 'too_many_likes'> {
-    return this.#admission.run(shopper, CHANGE, this.#keysToChange(shopper), [
-      'like',
-      productId,
-      MAX_LIKES_PER_SHOPPER,
-    ]);
+    return this.#scripts.run(shopper, CHANGE, this.#keysToChange(shopper), ['like', productId, MAX_LIKES_PER_SHOPPER]);
   }
 
   /** Resolves to the product's count. */
   unlike(shopper: Shopper, productId: string): Promise<number> {
-    return this.#admission.run(shopper, CHANGE, this.#keysToChange(shopper), ['unlike', productId]) as Promise<number>;
+    return this.#scripts.run(shopper, CHANGE, this.#keysToChange(shopper), ['unlike', productId]) as Promise<number>;
   }
 
   /** One command, which a replica may answer. */
@@ -55,7 +51,7 @@ export class Likes {
 
   /** Newest first. The cursor is a like's time, so new likes do not shift the later pages. */
   async page(shopper: Shopper, limit: number, cursor = '+inf'): Promise<LikePage> {
-    const reply = await this.#admission.run(shopper, READ, [this.#keyOf(shopper)], ['page', cursor, limit + 1]);
+    const reply = await this.#scripts.run(shopper, READ, [this.#keyOf(shopper)], ['page', cursor, limit + 1]);
     const likes = pairsOf(reply as string[]);
     const items = likes.slice(0, limit).map(([productId, timeUs]) => likeOf(productId, timeUs));
     return { items, nextCursor: likes.length > limit ? String(Number(likes[limit - 1]?.[1])) : null };
@@ -63,7 +59,7 @@ export class Likes {
 
   /** Those of the products that the shopper likes, in the order given. */
   async among(shopper: Shopper, productIds: string[]): Promise<LikePage> {
-    const times = await this.#admission.run(shopper, READ, [this.#keyOf(shopper)], ['among', ...productIds]);
+    const times = await this.#scripts.run(shopper, READ, [this.#keyOf(shopper)], ['among', ...productIds]);
     const items = productIds.flatMap((productId, index) => (times[index] ? [likeOf(productId, times[index])] : []));
     return { items, nextCursor: null };
   }

@@ -1,6 +1,5 @@
 import { Script } from '../../redis/script.ts';
 import { Batcher } from '../../runtime/batcher.ts';
-import type { EnvReader } from '../../runtime/settings.ts';
 import type { Stores } from '../../stores.ts';
 import { addDays, daysBetween, type TimeZone } from '../time-zone.ts';
 import count from './count.lua';
@@ -48,10 +47,10 @@ export class Visitors {
   readonly #keptDays: number;
   readonly #writes: Batcher<DatedVisit, void>;
 
-  constructor(stores: Stores, timeZone: TimeZone, read: EnvReader) {
+  constructor(stores: Stores, timeZone: TimeZone) {
     this.#stores = stores;
     this.#timeZone = timeZone;
-    this.#keptDays = read.integer('BREAKWATER_VISITOR_DAYS', 90, 1, 400);
+    this.#keptDays = stores.runtime.settings.visitorDays;
     this.#writes = new Batcher(stores.runtime, {
       what: 'Counting visitors',
       run: (visits) => this.#write(visits),

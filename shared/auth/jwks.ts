@@ -1,6 +1,6 @@
 import type { JSONWebKeySet, JWTVerifyGetKey } from 'jose';
-import { Fault, messageOf } from '../../runtime/fault.ts';
-import type { Runtime } from '../../runtime/runtime.ts';
+import { Fault, messageOf } from '../runtime/fault.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 
 const FETCH_TIMEOUT_MS = 3000;
 const FRESH_MS = 10 * 60_000;

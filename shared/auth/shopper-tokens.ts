@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import type { Runtime } from '../../runtime/runtime.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { readToken, type Signer } from './session-tokens.ts';
 import type { Sessions } from './sessions.ts';
-import type { JwtVerifier } from './shop-jwts.ts';
+import type { Claims, JwtVerifier } from './shop-jwts.ts';
 
 const JWT = /^[\w-]{1,2048}\.[\w-]{1,8192}\.[\w-]{1,2048}$/;
 const REMEMBERED_CHARACTERS = 2_000_000;
@@ -12,7 +12,7 @@ const REMEMBERED_MS = 60_000;
 export const SESSION_ENDED = 'The session has ended.';
 
 /** A JWT names no session. */
-export type Verdict = { shopperId: string; sessionId?: string } | { refusal: string };
+export type Verdict = { shopperId: string; sessionId?: string; claims?: Claims } | { refusal: string };
 
 export interface ShopperTokenParts {
   runtime: Runtime;
@@ -24,7 +24,7 @@ export interface ShopperTokenParts {
 /** Tells whose token this is by its signature alone, so that a forgery or a lost sale costs no store call. */
 export class ShopperTokens {
   readonly #parts: ShopperTokenParts;
-  readonly #goodJwts = new LRUCache<string, { shopperId: string; untilMs: number }>({
+  readonly #goodJwts = new LRUCache<string, { shopperId: string; claims: Claims; untilMs: number }>({
     maxSize: REMEMBERED_CHARACTERS,
     sizeCalculation: (_good, token) => token.length,
   });
@@ -43,13 +43,14 @@ export class ShopperTokens {
   async #verifyJwt(token: string): Promise<Verdict> {
     const { runtime, verifyJwt } = this.#parts;
     const known = this.#goodJwts.get(token);
-    if (known !== undefined && known.untilMs > runtime.now()) return { shopperId: known.shopperId };
+    if (known !== undefined && known.untilMs > runtime.now())
+      return { shopperId: known.shopperId, claims: known.claims };
     if (token.startsWith('bws_') || !JWT.test(token)) return { refusal: 'The key or token is not valid.' };
 
     const verdict = await verifyJwt(token);
     if ('refusal' in verdict) return verdict;
-    const { shopperId, expiresAtMs } = verdict;
-    this.#goodJwts.set(token, { shopperId, untilMs: Math.min(expiresAtMs, runtime.now() + REMEMBERED_MS) });
-    return { shopperId };
+    const { shopperId, claims, expiresAtMs } = verdict;
+    this.#goodJwts.set(token, { shopperId, claims, untilMs: Math.min(expiresAtMs, runtime.now() + REMEMBERED_MS) });
+    return { shopperId, claims };
   }
 }

@@ -1,9 +1,9 @@
--- Starts a session. Its id is the attempt on the receipt, so a repeat finds the same session.
+-- Starts a session. Its id is the attempt on the idempotency record, so a repeat finds the same session.
 --
--- KEYS  the shopper's sessions, the receipt book
--- ARGV  now in ms, the record, the most sessions that a shopper may have, the receipt
+-- KEYS  the shopper's sessions, the idempotency records
+-- ARGV  now in ms, the record, the most sessions that a shopper may have, the idempotency record
 -- Returns {done | replayed, session id, expiry in ms (0 once it has ended)} or {idempotency_key_reused}.
--- Twice is safe: the receipt stops a second write, so a repeat cannot undo a logout.
+-- Twice is safe: the idempotency record stops a second write, so a repeat cannot undo a logout.
 
 local sessions = KEYS[1]
 local now, record, max_sessions = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3])

@@ -1,4 +1,4 @@
--- Include, after record.lua and allowance.lua: checks a shopper's session and counts their write, in the same call
+-- Include, after record.lua and rate-limit.lua: checks a shopper's session and counts their write, in the same call
 -- as the work. It takes its inputs off the front of KEYS and ARGV, so the script below it sees only its own.
 --
 -- First of KEYS  with a session id, the shopper's sessions; then with a limit, the count of their writes

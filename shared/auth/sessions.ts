@@ -1,23 +1,21 @@
 import { LRUCache } from 'lru-cache';
-import clock from '../../redis/clock.lua';
-import { Script } from '../../redis/script.ts';
-import { Batcher } from '../../runtime/batcher.ts';
-import type { EnvReader } from '../../runtime/settings.ts';
-import type { Stores } from '../../stores.ts';
-import receipts from '../receipts.lua';
-import type { Accepted, KeyReused, ReceiptFor } from '../receipts.ts';
+import once from '../idempotency/once.lua';
+import type { Accepted, KeyReused, RecordFor } from '../idempotency/records.ts';
+import clock from '../redis/clock.lua';
+import { Script } from '../redis/script.ts';
+import { Batcher } from '../runtime/batcher.ts';
+import type { Stores } from '../stores.ts';
 import create from './create.lua';
 import endAll from './end-all.lua';
 import record from './record.lua';
 import { type SessionRef, type Signer, writeToken } from './session-tokens.ts';
 import touch from './touch.lua';
 
-export const MAX_SESSION_SECONDS = 366 * 86_400;
 const MAX_SESSIONS_PER_SHOPPER = 50;
 // Longer than a client goes on retrying.
 const REPEAT_SECONDS = 120;
 
-const CREATE = new Script<[Accepted, id: string, expiresAtMs: number] | [KeyReused]>(clock, receipts, record, create);
+const CREATE = new Script<[Accepted, id: string, expiresAtMs: number] | [KeyReused]>(clock, once, record, create);
 const END_ALL = new Script<'done' | 'session_ended'>(clock, record, endAll);
 const TOUCH = new Script<(string | null)[]>(clock, record, touch);
 
@@ -40,19 +38,15 @@ export type Creation = { outcome: Accepted; token: string; expiresAt: string } |
 export class Sessions {
   readonly #stores: Stores;
   readonly #signer: Signer;
-  readonly #receiptFor: ReceiptFor;
-  readonly #idleSeconds: number;
-  readonly #maxSeconds: number;
+  readonly #recordFor: RecordFor;
   readonly #checks: Batcher<SessionRef, string | null>;
   /** An ended session never comes back, so there is no need to ask Redis about it again. */
   readonly #ended = new LRUCache<string, true>({ max: 5000 });
 
-  constructor(stores: Stores, signer: Signer, receiptFor: ReceiptFor, read: EnvReader) {
+  constructor(stores: Stores, signer: Signer, recordFor: RecordFor) {
     this.#stores = stores;
     this.#signer = signer;
-    this.#receiptFor = receiptFor;
-    this.#idleSeconds = read.integer('BREAKWATER_SESSION_IDLE_SECONDS', 86_400, 1, MAX_SESSION_SECONDS);
-    this.#maxSeconds = read.integer('BREAKWATER_SESSION_MAX_SECONDS', 30 * 86_400, 1, MAX_SESSION_SECONDS);
+    this.#recordFor = recordFor;
     this.#checks = new Batcher(stores.runtime, {
       what: 'The session check',
       run: (sessions) => this.#touch('check', sessions),
@@ -66,12 +60,13 @@ export class Sessions {
   async create({ shopperId, data = null, idleSeconds }: NewSession, idempotencyKey?: string): Promise<Creation> {
     const { redis, runtime } = this.#stores;
     const key = idempotencyKey ?? crypto.randomUUID();
-    const { book, line } = await this.#receiptFor(['session', shopperId], key, [data, idleSeconds]);
+    const { key: recordKey, text } = await this.#recordFor(['session', shopperId], key, [data, idleSeconds]);
+    const { sessionIdleSeconds, sessionMaxSeconds } = runtime.settings;
     const now = runtime.now();
-    const [idleMs, endsAt] = [(idleSeconds ?? this.#idleSeconds) * 1000, now + this.#maxSeconds * 1000];
+    const [idleMs, endsAt] = [(idleSeconds ?? sessionIdleSeconds) * 1000, now + sessionMaxSeconds * 1000];
     const stored = [Math.min(now + idleMs, endsAt), endsAt, idleMs, JSON.stringify(data)].join(' ');
-    const args = [now, stored, MAX_SESSIONS_PER_SHOPPER, line];
-    const reply = await redis.runWithResend(CREATE, [this.keyOf(shopperId), book], args);
+    const args = [now, stored, MAX_SESSIONS_PER_SHOPPER, text];
+    const reply = await redis.runWithResend(CREATE, [this.keyOf(shopperId), recordKey], args);
     if (reply[0] === 'idempotency_key_reused') return { outcome: reply[0] };
     const [outcome, sessionId, expiresAtMs] = reply;
     return {

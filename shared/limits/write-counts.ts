@@ -1,10 +1,10 @@
-import { Script } from '../../redis/script.ts';
-import { Batcher } from '../../runtime/batcher.ts';
-import type { Stores } from '../../stores.ts';
-import allowance from './allowance.lua';
+import { Script } from '../redis/script.ts';
+import { Batcher } from '../runtime/batcher.ts';
+import type { Stores } from '../stores.ts';
 import countWrites from './count-writes.lua';
+import rateLimit from './rate-limit.lua';
 
-const COUNT = new Script<number[]>(allowance, countWrites);
+const COUNT = new Script<number[]>(rateLimit, countWrites);
 
 /** Counts the writes that have no script of their own to count them. Concurrent ones share a call. */
 export function writeCounts({ redis, runtime }: Stores): Batcher<string, number> {

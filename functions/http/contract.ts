@@ -1,0 +1,34 @@
+import type * as z from 'zod';
+import type { Limit } from './admission.ts';
+import type { Access, Caller } from './callers.ts';
+
+/** A route's whole contract. Its checks, its validation and the OpenAPI document all come from it. */
+export interface RouteSpec {
+  method: 'get' | 'put' | 'post' | 'patch' | 'delete';
+  /** As OpenAPI writes it: `/v1/products/{id}`. It is also listed in routes/sections.ts. */
+  path: string;
+  /** The section of the API reference. A route without one is left out of it. */
+  tag?: string;
+  summary: string;
+  description?: string;
+  access: Access;
+  /** By default `reads` for a GET, and `writes` for the rest. */
+  limit?: Limit | ((caller: Caller) => Limit);
+  /**
+   * By default a session is checked before a write, and beside a read.
+   * `in script`: the handler gives `call.shopper` to a script, which checks it and the limit along with its work.
+   * `subject`: the route reads or ends the session itself.
+   */
+  session?: 'in script' | 'subject';
+  params?: z.ZodObject;
+  query?: z.ZodObject;
+  headers?: z.ZodObject;
+  body?: z.ZodType;
+  /** The media types of a body that the handler reads for itself. */
+  rawBody?: string[];
+  maxBodyBytes?: number;
+  /** By status: a JSON schema, schemas by media type, or null for no body. */
+  replies: Record<number, z.ZodType | Record<string, z.ZodType> | null>;
+  /** The refusals particular to this route, by code: their status and what they mean. */
+  problems?: Record<string, readonly [status: number, meaning: string]>;
+}

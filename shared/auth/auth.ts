@@ -1,0 +1,24 @@
+import type { RecordFor } from '../idempotency/records.ts';
+import type { Stores } from '../stores.ts';
+import type { Signer } from './session-tokens.ts';
+import { Sessions } from './sessions.ts';
+import { jwtVerifier } from './shop-jwts.ts';
+import { ShopperScripts } from './shopper-scripts.ts';
+import { ShopperTokens } from './shopper-tokens.ts';
+
+/** How a shopper proves who they are. */
+export interface Auth {
+  tokens: ShopperTokens;
+  sessions: Sessions;
+  scripts: ShopperScripts;
+}
+
+export function createAuth(stores: Stores, signer: Signer, recordFor: RecordFor): Auth {
+  const { runtime } = stores;
+  const sessions = new Sessions(stores, signer, recordFor);
+  return {
+    tokens: new ShopperTokens({ runtime, signer, sessions, verifyJwt: jwtVerifier(runtime) }),
+    sessions,
+    scripts: new ShopperScripts(stores, sessions),
+  };
+}

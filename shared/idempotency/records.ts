@@ -1,0 +1,28 @@
+import type { Redis } from '../redis/redis.ts';
+import { randomToken } from '../runtime/ids.ts';
+
+export type Accepted = 'done' | 'replayed';
+export type KeyReused = 'idempotency_key_reused';
+
+/** What a script that includes once.lua takes as its last key and its last argument. */
+export interface IdempotencyRecord {
+  key: string;
+  text: string;
+}
+
+/**
+ * Idempotency keys are unique within a `scope`, which keeps its latest 250 records. `request` is all that a repeat
+ * must agree on.
+ */
+export type RecordFor = (scope: string[], idempotencyKey: string, request: unknown[]) => Promise<IdempotencyRecord>;
+
+/** `digest` gives SHA-256 in hex. */
+export function idempotencyRecords(redis: Redis, digest: (text: string) => Promise<string>): RecordFor {
+  return async (scope, idempotencyKey, request) => {
+    const [keyDigest, requestDigest] = [await digest(idempotencyKey), await digest(JSON.stringify(request))];
+    return {
+      key: redis.key('storefront', 'receipts', ...scope),
+      text: `${keyDigest.slice(0, 20)} ${requestDigest.slice(0, 12)} ${randomToken()}`,
+    };
+  };
+}

@@ -1,0 +1,93 @@
+import type { Ratelimit } from '@upstash/ratelimit';
+import { LRUCache } from 'lru-cache';
+import type { Argument } from '../redis/redis.ts';
+import type { Batcher } from '../runtime/batcher.ts';
+import { ignoreOutage } from '../runtime/fault.ts';
+import type { Stores } from '../stores.ts';
+import { writeCounts } from './write-counts.ts';
+
+const MINUTE_MS = 60_000;
+const CALLERS_REMEMBERED = 20_000;
+// The large limits are reported in lots of this share of the limit, so that most requests cost no command.
+const LOTS_PER_LIMIT = 200;
+
+/** A shopper's writes, anyone's costly reads, and the writes of all the callers at an address who have no token. */
+export type LimitKind = 'writes' | 'reads' | 'address-writes';
+
+/** Where a shopper's writes of the present minute are counted. */
+export interface WriteCounter {
+  key: string;
+  limit: number;
+}
+
+/** Limits for callers without a key. They guard what costs, and let a caller pass when Redis is down. */
+export class RateLimits {
+  readonly perMinute: Record<LimitKind, number>;
+  readonly #stores: Stores;
+  /** By kind and caller, as is the next. The library's own memory of refusals has no bound. */
+  readonly #spentUntil = new LRUCache<string, number>({ max: CALLERS_REMEMBERED });
+  readonly #unreported = new LRUCache<string, number>({ max: CALLERS_REMEMBERED });
+  readonly #writeCounts: Batcher<string, number>;
+  readonly #limiters: Partial<Record<LimitKind, Ratelimit>> = {};
+
+  constructor(stores: Stores) {
+    const { costlyReadsPerMinute, writesPerMinute, addressWritesPerMinute } = stores.runtime.settings;
+    this.#stores = stores;
+    this.perMinute = { reads: costlyReadsPerMinute, writes: writesPerMinute, 'address-writes': addressWritesPerMinute };
+    this.#writeCounts = writeCounts(stores);
+  }
+
+  /** How long the caller has to wait, as far as this instance knows: 0 for not at all. It does no I/O. */
+  waitMs(kind: LimitKind, caller: string): number {
+    return Math.max(0, (this.#spentUntil.get(`${kind} ${caller}`) ?? 0) - this.#stores.runtime.now());
+  }
+
+  /** For a write whose own script counts it, which the library's cannot. */
+  writeCounter(caller: string): WriteCounter {
+    const key = this.#stores.redis.key('limits', 'writes', caller, String(this.#minute()));
+    return { key, limit: this.perMinute.writes };
+  }
+
+  /** Counts any other write. False if it is over the limit. */
+  async countWrite(caller: string): Promise<boolean> {
+    const { key, limit } = this.writeCounter(caller);
+    return ((await this.#writeCounts.add(key).catch(ignoreOutage)) ?? 0) <= limit;
+  }
+
+  noteWritesSpent(caller: string): void {
+    this.#spentUntil.set(`writes ${caller}`, (this.#minute() + 1) * MINUTE_MS);
+  }
+
+  /** Counts against one of the large limits, without delaying the reply. */
+  charge(kind: Exclude<LimitKind, 'writes'>, caller: string, count: number): void {
+    const owed = (this.#unreported.get(`${kind} ${caller}`) ?? 0) + count;
+    const isDue = owed >= Math.max(1, this.perMinute[kind] / LOTS_PER_LIMIT);
+    this.#unreported.set(`${kind} ${caller}`, isDue ? 0 : owed);
+    if (isDue) this.#stores.runtime.defer('rate limiting', this.#report(kind, caller, Math.round(owed)));
+  }
+
+  #minute(): number {
+    return Math.floor(this.#stores.runtime.now() / MINUTE_MS);
+  }
+
+  async #report(kind: LimitKind, caller: string, count: number): Promise<void> {
+    this.#limiters[kind] ??= await this.#createLimiter(kind);
+    const verdict = await this.#limiters[kind].limit(encodeURIComponent(caller), { rate: count }).catch(ignoreOutage);
+    if (verdict?.success === false) this.#spentUntil.set(`${kind} ${caller}`, verdict.reset);
+  }
+
+  async #createLimiter(kind: LimitKind): Promise<Ratelimit> {
+    const { Ratelimit } = await import('@upstash/ratelimit');
+    const { redis } = this.#stores;
+    const via = (command: string) => (script: string, keys: string[], args: Argument[]) =>
+      redis.command(command, [script, keys.length, ...keys, ...args]);
+    return new Ratelimit({
+      // The fixed window calls only these two, and this way they go through the guard.
+      redis: { eval: via('EVAL'), evalsha: via('EVALSHA') } as never,
+      limiter: Ratelimit.fixedWindow(this.perMinute[kind], '60 s'),
+      prefix: redis.key('limits', kind),
+      ephemeralCache: false,
+      timeout: 0,
+    });
+  }
+}
