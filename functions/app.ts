@@ -1,4 +1,5 @@
 import { type Context, type Handler, Hono } from 'hono';
+import { TrieRouter } from 'hono/router/trie-router';
 import type { Env } from '../shared/runtime/settings.ts';
 import { defaultHeaders } from './http/default-headers.ts';
 import { Problem, problemFor, sendProblem } from './http/problems.ts';
@@ -48,7 +49,8 @@ export function createInstance(env: Env, platform: Platform, { setup }: AppOptio
 
 export function createApp(services: Services, { setup }: AppOptions = {}): Hono {
   const { runtime } = services;
-  const app = new Hono();
+  // The default router would first try to compile all the paths into one expression, at every cold start.
+  const app = new Hono({ router: new TrieRouter() });
   if (setup !== undefined || runtime.settings.corsOrigins.length > 0) {
     app.use(defaultHeaders(runtime.settings.corsOrigins));
   }

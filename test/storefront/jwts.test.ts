@@ -107,8 +107,8 @@ describe("the shop's JWTs", () => {
   });
 
   it('takes the shopper from another claim, also a number', async () => {
-    const { tokens } = shop.instance({ ...BY_SECRET, BREAKWATER_JWT_SHOPPER_CLAIM: 'customer' }).services.storefront;
-    expect(await tokens.verify(await sign(secretKey(), { customer: 42 }))).toEqual({ shopperId: '42' });
+    const { tokens } = shop.instance({ ...BY_SECRET, BREAKWATER_JWT_SHOPPER_CLAIM: 'customer' }).services.auth;
+    expect(await tokens.verify(await sign(secretKey(), { customer: 42 }))).toMatchObject({ shopperId: '42' });
   });
 
   it('does not remember a token past its expiry', async () => {

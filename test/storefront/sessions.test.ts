@@ -148,7 +148,7 @@ describe('session records', () => {
   it('checks a crowd of sessions in a few calls', async () => {
     const app = shop.instance();
     const sessions = Array.from({ length: 100 }, (_, index) => ({ shopperId: `s${index}`, sessionId: 'f'.repeat(12) }));
-    const { sessions: records, tokens } = app.services.storefront;
+    const { sessions: records, tokens } = app.services.auth;
     const live = await tokens.verify(await logIn(app, 'gus'));
     await records.isLive(live);
     const meter = await shop.stores.meter();
