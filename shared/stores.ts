@@ -1,7 +1,9 @@
-import { connectDatabase, type Database, type DatabaseAddress } from './postgres/database.ts';
+import type { DatabaseAddress } from './postgres/address.ts';
+import { connectDatabase, type Database } from './postgres/database.ts';
 import { connectRedis, type Redis } from './redis/redis.ts';
+import type { RedisAddress } from './redis/transport.ts';
 import { type Host, Runtime } from './runtime/runtime.ts';
-import { type Env, readSettings, required } from './runtime/settings.ts';
+import { type Env, readSettings, refuseSetting, required, type Settings } from './runtime/settings.ts';
 
 /** What every feature is built on. */
 export interface Stores {
@@ -19,10 +21,20 @@ export interface StoreHost extends Host {
 export function connectStores(env: Env, host: StoreHost = {}): Stores {
   const runtime = new Runtime(readSettings(env), host);
   const { settings } = runtime;
-  const [token, url] = [required(settings, 'upstashToken'), required(settings, 'upstashUrl')];
   return {
     runtime,
-    redis: connectRedis({ url, token }, runtime),
-    database: connectDatabase(host.database ?? { url: required(settings, 'databaseUrl') }, runtime),
+    redis: connectRedis(redisAddress(settings), runtime),
+    database: connectDatabase(host.database ?? databaseAddress(env, settings), runtime),
   };
+}
+
+/** Upstash's settings come first, and `REDIS_URL` is not even checked then: a shop may have it for its own use. */
+function redisAddress(settings: Settings): RedisAddress {
+  const { upstashUrl, redisUrl } = settings;
+  if (upstashUrl !== undefined) return { url: upstashUrl, token: required(settings, 'upstashToken') };
+  return { url: redisUrl ?? refuseSetting('upstashUrl', 'set, or on Node and Lambda REDIS_URL') };
+}
+
+function databaseAddress({ HYPERDRIVE }: { HYPERDRIVE?: { connectionString?: string } }, settings: Settings): DatabaseAddress {
+  return { url: HYPERDRIVE?.connectionString ?? required(settings, 'databaseUrl') };
 }

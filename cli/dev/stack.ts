@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { sha1 } from '../../shared/redis/node/script-translator.ts';
 import { messageOf } from '../../shared/runtime/fault.ts';
 import { Failure } from '../failure.ts';
 import type { Child } from './child.ts';
 import type { DataDir } from './data-dir.ts';
 import { type Instance, type InstanceOptions, startInstance } from './instance.ts';
-import { sha1 } from './key-locking.ts';
 import { startPostgres } from './postgres.ts';
 import { startRedis } from './redis.ts';
 import { startUpstashFront } from './upstash-front.ts';

@@ -1,10 +1,19 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import { Redis } from 'ioredis';
+import type { Command, Outcome } from '../../shared/redis/transport.ts';
 import { LOOPBACK, listen } from './ports.ts';
-import { type Command, type Outcome, UpstashCommands } from './upstash-commands.ts';
+import { UpstashCommands } from './upstash-commands.ts';
 
 const MAX_REQUEST_BYTES = 10 * 1024 * 1024;
+// While Redis is away each command fails at once, and none is sent again when it is back.
+const RECONNECTING = {
+  lazyConnect: true,
+  retryStrategy: () => 100,
+  enableOfflineQueue: false,
+  maxRetriesPerRequest: 0,
+  autoResendUnfulfilledCommands: false,
+};
 
 interface Reply {
   status: number;
@@ -25,8 +34,8 @@ export interface UpstashFront {
 
 /** Serves Upstash's REST protocol (`/`, `/pipeline` and `/multi-exec`) from a plain Redis, on loopback. */
 export async function startUpstashFront({ redisUrl, token, intercept }: FrontOptions): Promise<UpstashFront> {
-  const redis = new Redis(redisUrl, { lazyConnect: true, enableOfflineQueue: false, retryStrategy: null });
-  await redis.connect();
+  const redis = new Redis(redisUrl, RECONNECTING);
+  await redis.on('error', () => {}).connect();
   const commands = new UpstashCommands(redis);
   const authorization = `Bearer ${token}`;
 
@@ -68,11 +77,13 @@ async function execute(commands: UpstashCommands, path: string | undefined, text
   } catch {
     return refuse(400, 'ERR failed to parse command');
   }
-  if (path === '/') return isCommand(body) ? replyWith(await commands.run(body)) : refuse(400, 'ERR empty command');
+  if (path === '/') {
+    return isCommand(body) ? replyWith(await commands.run(asText(body))) : refuse(400, 'ERR empty command');
+  }
   if (path !== '/pipeline' && path !== '/multi-exec') return refuse(404, 'ERR unknown path');
   if (!Array.isArray(body) || !body.every(isCommand)) return refuse(400, 'ERR failed to parse pipeline request');
-  if (path === '/multi-exec') return replyWith(await commands.transact(body));
-  return replyWith(await Promise.all(body.map((command) => commands.run(command))));
+  if (path === '/multi-exec') return replyWith(await commands.transact(body.map(asText)));
+  return replyWith(await Promise.all(body.map((command) => commands.run(asText(command)))));
 }
 
 /** Passes on nothing when the body is over the limit. */
@@ -86,8 +97,12 @@ function readBody(request: IncomingMessage, done: (body: string | undefined) => 
   request.on('end', () => done(bytes <= MAX_REQUEST_BYTES ? Buffer.concat(chunks).toString() : undefined));
 }
 
-function isCommand(value: unknown): value is Command {
+function isCommand(value: unknown): value is unknown[] {
   return Array.isArray(value) && value.length > 0 && value.every((part) => part === null || typeof part !== 'object');
+}
+
+function asText(command: unknown[]): Command {
+  return command.map(String);
 }
 
 function replyWith(body: Outcome | Outcome[]): Reply {

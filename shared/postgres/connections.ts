@@ -1,13 +1,14 @@
 import type { ClientBase, Pool } from 'pg';
-import type { Settings } from '../runtime/settings.ts';
 
 export interface Connection {
   client: ClientBase;
-  release: (state: 'healthy' | 'broken') => void;
+  release: (fate: 'keep' | 'close') => void;
 }
 
 export interface Connections {
   open(): Promise<Connection>;
+  /** How many are kept open. */
+  count(): number;
   /** Rewrites a statement so that no cache between here and the database can answer it. */
   uncached(text: string, values: unknown[]): [string, unknown[]];
   close(): Promise<void>;
@@ -19,13 +20,8 @@ const ignore = (): void => {};
 // A cold start whose product is in Redis never needs the driver.
 const loadDriver = async (): Promise<typeof import('pg').default> => (await import('pg')).default;
 
-export function pooledConnections(url: string, settings: Settings): Connections {
-  const options = {
-    connectionString: url,
-    max: settings.bulkheadRunning,
-    connectionTimeoutMillis: settings.timeoutMs,
-    allowExitOnIdle: true,
-  };
+export function pooledConnections(url: string, timeoutMs: number, max: number): Connections {
+  const options = { connectionString: url, max, connectionTimeoutMillis: timeoutMs, allowExitOnIdle: true };
   let pool: Pool | undefined;
   return {
     async open() {
@@ -34,22 +30,24 @@ export function pooledConnections(url: string, settings: Settings): Connections 
         pool ??= new pg.Pool(options).on('error', ignore).on('connect', (client) => client.on('error', ignore));
       }
       const client = await pool.connect();
-      return { client, release: (state) => client.release(state === 'broken') };
+      return { client, release: (fate) => client.release(fate === 'close') };
     },
+    count: () => pool?.totalCount ?? 0,
     uncached: (text, values) => [text, values],
     close: async () => pool?.end(),
   };
 }
 
-/** Hyperdrive keeps the pool, so a connection for each statement is cheap. */
-export function hyperdriveConnections(url: string, settings: Settings): Connections {
+/** A connection for each statement, which is cheap where Hyperdrive keeps the pool. */
+export function singleUseConnections(url: string, timeoutMs: number): Connections {
   return {
     async open() {
       const pg = await loadDriver();
-      const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: settings.timeoutMs });
+      const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: timeoutMs });
       await client.on('error', ignore).connect();
       return { client, release: () => void client.end().catch(ignore) };
     },
+    count: () => 0,
     uncached,
     close: async () => {},
   };

@@ -1,15 +1,11 @@
-import { Fault, messageOf } from '../runtime/fault.ts';
 import { Guard } from '../runtime/guard.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { type Connections, hyperdriveConnections, pooledConnections } from './connections.ts';
+import { addressIdOf, type DatabaseAddress } from './address.ts';
+import { ConnectionShare } from './connection-share.ts';
+import { type Connections, pooledConnections, singleUseConnections } from './connections.ts';
+import { faultOf, isFull, OUR_SCHEMA } from './errors.ts';
 
 export type Query = <Row>(text: string, values?: unknown[]) => Promise<Row[]>;
-
-export interface DatabaseAddress {
-  url: string;
-  /** Set on Workers, where a socket cannot outlive its request. */
-  hyperdrive?: boolean;
-}
 
 /** Throws `schema_behind` unless the schema is as new as this release. */
 export type SchemaCheck = (query: Query) => Promise<void>;
@@ -19,31 +15,48 @@ export interface QueryOptions {
   timeoutMs?: number;
   /** For work on the schema itself, which runs whatever its version. */
   anySchema?: boolean;
+  /** Uses the connections, queue and breaker that are kept for purchases and payments. */
+  isPurchase?: boolean;
 }
 
+const WRITE_TIMEOUT_MS = 5000;
+
 /** For a write that may wait for a row lock. */
-export const WRITE: QueryOptions = { timeoutMs: 5000 };
+export const WRITE: QueryOptions = { timeoutMs: WRITE_TIMEOUT_MS };
+/** For a statement that a purchase or a payment cannot go on without. Never for one that a caller can poll. */
+export const PURCHASE: QueryOptions = { ...WRITE, isPurchase: true };
 /** For imports, exports and scheduled jobs. */
 export const BULK: QueryOptions = { timeoutMs: 25_000 };
 
 export function connectDatabase(address: DatabaseAddress, runtime: Runtime): Database {
-  const connect = address.hyperdrive ? hyperdriveConnections : pooledConnections;
-  // To libpq this means "verify against the usual authorities", but the driver would look for a file of that name.
-  const url = address.url.replace(/(?<=[?&])sslrootcert=system(?=&|$)/, 'sslmode=verify-full');
-  return new Database(connect(url, runtime.settings), runtime);
+  return new Database(address, runtime);
 }
 
 /** PostgreSQL behind a guard. It connects only when a statement needs it. */
 export class Database {
+  /** Guards all but purchases, and lets them have half of the connections at most. */
   readonly guard: Guard;
+  /** The same on every instance that reaches this database by this address. */
+  readonly addressId: string;
+  readonly #purchaseGuard: Guard;
   readonly #connections: Connections;
+  readonly #share: ConnectionShare;
   readonly #runtime: Runtime;
   #schemaCheck: SchemaCheck | undefined;
 
-  constructor(connections: Connections, runtime: Runtime) {
-    const { bulkheadRunning, bulkheadQueued } = runtime.settings;
-    this.guard = new Guard('PostgreSQL', runtime, { running: bulkheadRunning, queued: bulkheadQueued });
-    this.#connections = connections;
+  constructor(address: DatabaseAddress, runtime: Runtime) {
+    const { bulkheadRunning: running, bulkheadQueued: queued, timeoutMs } = runtime.settings;
+    // To libpq this means "verify against the usual authorities", but the driver would look for a file of that name.
+    const url = address.url.replace(/(?<=[?&])sslrootcert=system(?=&|$)/, 'sslmode=verify-full');
+    const connectMs = Math.max(timeoutMs, WRITE_TIMEOUT_MS);
+    const singleUse = singleUseConnections(url, connectMs);
+    const ping = (): Promise<void> => pingThrough(singleUse, timeoutMs);
+    this.guard = new Guard('PostgreSQL', runtime, { running: Math.ceil(running / 2), queued, ping });
+    this.addressId = addressIdOf(address);
+    this.#purchaseGuard = new Guard('PostgreSQL', runtime, { running, queued, ping });
+    this.#connections =
+      (address.hyperdrive ?? runtime.closesSockets) ? singleUse : pooledConnections(url, connectMs, running);
+    this.#share = new ConnectionShare(this.#connections, runtime.now);
     this.#runtime = runtime;
   }
 
@@ -81,49 +94,35 @@ export class Database {
   #session<T>(options: QueryOptions, work: (query: Query) => Promise<T>): Promise<T> {
     const { settings, metrics, now } = this.#runtime;
     const timeoutMs = Math.max(options.timeoutMs ?? 0, settings.timeoutMs);
-    return this.guard.run(timeoutMs, async () => {
+    const { isPurchase = false, anySchema } = options;
+    return (isPurchase ? this.#purchaseGuard : this.guard).run(timeoutMs, () => {
       const deadline = now() + timeoutMs;
-      const { client, release } = await this.#connections.open().catch(rethrow);
-      const send: Query = async (text, values) => {
-        // The caller has been told of the timeout, so nothing more may be sent, least of all a commit.
-        if (now() >= deadline) rethrow(new Error('timeout'));
-        metrics.add('database_statements');
-        const statement = { text, values, query_timeout: deadline - now() };
-        return (await client.query(statement).catch((error: unknown) => rethrow(error, text))).rows;
-      };
-      try {
-        const result = await work(async (text, values) => {
-          if (this.#schemaCheck && !options.anySchema && OUR_SCHEMA.test(text)) {
+      return this.#share.use({ isPurchase, deadline }, ({ client }) => {
+        const send: Query = async (text, values) => {
+          // The caller has been told of the timeout, so nothing more may be sent, least of all a commit.
+          if (now() >= deadline) throw faultOf(new Error('timeout'));
+          metrics.add('database_statements');
+          const statement = { text, values, query_timeout: deadline - now() };
+          return (await client.query(statement).catch((error: unknown) => Promise.reject(faultOf(error, text)))).rows;
+        };
+        return work(async (text, values) => {
+          if (this.#schemaCheck && !anySchema && OUR_SCHEMA.test(text)) {
             await this.#schemaCheck((check, inputs = []) => send(...this.#connections.uncached(check, inputs)));
             this.#schemaCheck = undefined;
           }
           return send(text, values);
         });
-        release('healthy');
-        return result;
-      } catch (error) {
-        release('broken');
-        throw error;
-      }
+      });
     });
   }
 }
 
-// SQLSTATE classes and codes: connection, login, unknown database, rollback, resources, operator, lock timeout, read only.
-const OUTAGE = /^(08|28|3D|40|53|57|58|55P03|25006)/;
-// Unknown schema, table, function, column, type or unique index.
-const MISSING = /^(3F000|42P01|42883|42703|42704|42P10)/;
-const OUR_SCHEMA = /\bbreakwater\./;
-
-function rethrow(error: unknown, statement = ''): never {
-  // Only an error that the server sent has a severity. The others come from the network or the driver.
-  const { code = '', severity } = error as { code?: string; severity?: string };
-  if (severity === undefined || OUTAGE.test(code)) {
-    throw new Fault('store_unavailable', `PostgreSQL failed: ${code || messageOf(error)}`, { cause: error });
-  }
-  if (MISSING.test(code) && OUR_SCHEMA.test(statement)) {
-    const message = `The database's schema is behind this release (${messageOf(error)}). Run "breakwater migrate".`;
-    throw new Fault('schema_behind', message, { cause: error });
-  }
-  throw error;
+/** On a connection of its own, since slow statements may hold all the others. A server that is full is up. */
+async function pingThrough(connections: Connections, timeoutMs: number): Promise<void> {
+  const connection = await connections
+    .open()
+    .catch((error: unknown) => (isFull(error) ? undefined : Promise.reject(error)));
+  const [text, values] = connections.uncached('select 1', []);
+  const statement = { text, values, query_timeout: timeoutMs };
+  await connection?.client.query(statement).finally(() => connection.release('close'));
 }

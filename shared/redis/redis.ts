@@ -1,33 +1,52 @@
-import { isOutage } from '../runtime/fault.ts';
+import { openTransport } from '#redis-transport';
+import { Fault, isOutage, Refusal } from '../runtime/fault.ts';
 import type { Guard } from '../runtime/guard.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { checkAddress } from './address.ts';
+import { errorOf, UnknownScript } from './errors.ts';
+import { GuardedTransport } from './guarded-transport.ts';
 import { Pipeline } from './pipeline.ts';
-import { errorOf, type RedisAddress, RestApi, UnknownScript } from './rest-api.ts';
-import type { Script } from './script.ts';
+import { Script } from './script.ts';
+import type { RedisAddress } from './transport.ts';
 
 export type Argument = string | number;
 
+interface Manner {
+  pipeline?: Pipeline;
+  isOptional?: boolean;
+}
+
+const ON_LEADER = new Script<unknown>('return redis.call(unpack(ARGV))');
+
+/** Nothing connects until it is used. */
 export function connectRedis(address: RedisAddress, runtime: Runtime): Redis {
-  return new Redis(new RestApi(address, runtime), runtime);
+  const transport = openTransport(checkAddress(address), runtime.settings.timeoutMs);
+  return new Redis(new GuardedTransport(transport, runtime), runtime);
 }
 
 /** Commands, scripts and the names of keys. */
 export class Redis {
   readonly guard: Guard;
-  readonly #api: RestApi;
+  readonly #guarded: GuardedTransport;
   readonly #runtime: Runtime;
-  readonly #sender: RestApi | Pipeline;
+  readonly #manner: Manner;
 
-  constructor(api: RestApi, runtime: Runtime, pipeline?: Pipeline) {
-    this.guard = api.guard;
-    this.#api = api;
+  constructor(guarded: GuardedTransport, runtime: Runtime, manner: Manner = {}) {
+    this.guard = guarded.guard;
+    this.#guarded = guarded;
     this.#runtime = runtime;
-    this.#sender = pipeline ?? api;
+    this.#manner = manner;
   }
 
   /** The same Redis, for features that send a command for each request and get a small reply. */
   pipelined(): Redis {
-    return new Redis(this.#api, this.#runtime, new Pipeline(this.#api, this.#runtime));
+    const pipeline = new Pipeline(this.#guarded, this.#runtime);
+    return new Redis(this.#guarded, this.#runtime, { ...this.#manner, pipeline });
+  }
+
+  /** The same Redis, for callers that can do without it: while Redis is failing, their calls fail at once. */
+  optional(): Redis {
+    return new Redis(this.#guarded, this.#runtime, { ...this.#manner, isOptional: true });
   }
 
   /** `<prefix>:<domain>:<kind>:<ids>:v1`. Ids are escaped, so no two lists of them share a key. */
@@ -35,11 +54,19 @@ export class Redis {
     return [this.#runtime.settings.prefix, domain, kind, ...ids.map(encodeURIComponent), 'v1'].join(':');
   }
 
-  /** One command. A replica may answer a read, and be behind; a script always runs on the leader. */
+  /** One command. On Upstash a replica may answer a read, and be behind; a script always runs on the leader. */
   async command<Reply>(name: string, args: Argument[]): Promise<Reply> {
-    const outcome = await this.#sender.send([name, ...args.map(String)]);
+    const { pipeline, isOptional } = this.#manner;
+    if (isOptional && this.guard.shouldAvoid()) throw new Fault('store_unavailable', 'Redis just failed.');
+    const outcome = await (pipeline ?? this.#guarded).send([name, ...args.map(String)]);
     if (outcome.result === undefined) throw errorOf(outcome);
     return outcome.result as Reply;
+  }
+
+  /** A read that sees every acknowledged write. On Upstash it goes in a script, and so is billed twice. */
+  readFromLeader<Reply>(name: string, keys: string[], args: Argument[] = []): Promise<Reply> {
+    if (!this.#guarded.transport.readsFromReplicas) return this.command(name, [...keys, ...args]);
+    return this.run(ON_LEADER, keys, [name, ...keys, ...args]) as Promise<Reply>;
   }
 
   async run<Reply>(script: Script<Reply>, keys: string[], args: Argument[] = []): Promise<Reply> {
@@ -62,8 +89,13 @@ export class Redis {
     try {
       return await this.run(script, keys, args);
     } catch (error) {
-      if (!isOutage(error) || now() - sentAt > settings.timeoutMs / 2) throw error;
+      if (!isOutage(error) || error instanceof Refusal || now() - sentAt > settings.timeoutMs / 2) throw error;
       return await this.run(script, keys, args);
     }
+  }
+
+  /** Ends the connection to a plain Redis. An idle one does not keep the process alive. */
+  close(): Promise<void> {
+    return this.#guarded.transport.close();
   }
 }

@@ -1,7 +1,7 @@
 import { Fault } from './fault.ts';
 import type { Runtime } from './runtime.ts';
+import { Semaphore } from './semaphore.ts';
 import { sleep } from './time.ts';
-import { Turnstile } from './turnstile.ts';
 
 export interface BatcherOptions<Item, Result> {
   /** Names the work in error messages. */
@@ -28,14 +28,14 @@ interface Batch<Item, Result> {
 export class Batcher<Item, Result> {
   readonly #runtime: Runtime;
   readonly #options: BatcherOptions<Item, Result>;
-  readonly #turnstile: Turnstile;
+  readonly #semaphore: Semaphore;
   #gathering: Batch<Item, Result> | undefined;
   #pending = 0;
 
   constructor(runtime: Runtime, options: BatcherOptions<Item, Result>) {
     this.#runtime = runtime;
     this.#options = options;
-    this.#turnstile = new Turnstile(options.maxRunning, runtime.now);
+    this.#semaphore = new Semaphore(options.maxRunning, runtime.now);
   }
 
   async add(item: Item): Promise<Result> {
@@ -63,7 +63,7 @@ export class Batcher<Item, Result> {
     // One turn of the microtask queue lets the items of a single caller join.
     await (gatherMs && this.#pending > 1 ? sleep(gatherMs) : undefined);
     try {
-      return await this.#turnstile.pass(timeoutMs, what, () => {
+      return await this.#semaphore.run(timeoutMs, what, () => {
         this.#close(items);
         return run(items);
       });

@@ -12,6 +12,13 @@ export class Fault extends Error {
   }
 }
 
+/** The store is up, but could not carry out this one command or statement. It fails only its own caller. */
+export class Refusal extends Fault {
+  constructor(message: string, options?: ErrorOptions) {
+    super('store_unavailable', message, options);
+  }
+}
+
 /** True for a fault that may pass by itself: a store is down, slow or busy. */
 export function isOutage(error: unknown): error is Fault {
   return error instanceof Fault && (error.code === 'store_unavailable' || error.code === 'overloaded');

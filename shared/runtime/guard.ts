@@ -1,22 +1,15 @@
-import {
-  BrokenCircuitError,
-  type BulkheadPolicy,
-  BulkheadRejectedError,
-  bulkhead,
-  type CircuitBreakerPolicy,
-  CircuitState,
-  circuitBreaker,
-  handleWhen,
-  SamplingBreaker,
-} from 'cockatiel';
-import { Fault, isOutage } from './fault.ts';
+import { Backoff } from './backoff.ts';
+import { Fault, Refusal } from './fault.ts';
 import type { Runtime } from './runtime.ts';
+import { Semaphore } from './semaphore.ts';
 import { within } from './time.ts';
-import { Turnstile } from './turnstile.ts';
 
-export interface Capacity {
+export interface GuardOptions {
+  /** Calls that may run at once, and how many more may wait. */
   running: number;
   queued: number;
+  /** The least that the store can be asked. It is tried before the breaker opens, and before it closes. */
+  ping: () => Promise<unknown>;
 }
 
 /** Stands in front of one store: a bulkhead, then a circuit breaker, then a deadline. */
@@ -25,53 +18,51 @@ export class Guard {
   answeredAt = 0;
   readonly #store: string;
   readonly #runtime: Runtime;
-  readonly #breaker: CircuitBreakerPolicy;
-  readonly #bulkhead: BulkheadPolicy;
-  readonly #turnstile: Turnstile;
+  readonly #backoff: Backoff;
+  readonly #semaphore: Semaphore;
+  readonly #capacity: number;
 
-  constructor(store: string, runtime: Runtime, { running, queued }: Capacity) {
-    const { breakerFailurePercent, breakerMinimumCalls, breakerWindowMs, breakerOpenMs } = runtime.settings;
+  constructor(store: string, runtime: Runtime, { running, queued, ping }: GuardOptions) {
     this.#store = store;
     this.#runtime = runtime;
-    this.#breaker = circuitBreaker(handleWhen(isOutage), {
-      halfOpenAfter: breakerOpenMs,
-      breaker: new SamplingBreaker({
-        // The breaker opens above its threshold, and the setting means "at or above".
-        threshold: breakerFailurePercent / 100 - 1e-9,
-        duration: breakerWindowMs,
-        minimumRps: (breakerMinimumCalls - 0.5) / (breakerWindowMs / 1000),
-      }),
-    });
-    this.#breaker.onBreak(() => runtime.log('breaker_opened', { store }));
-    // The bulkhead's own queue would start one request's I/O inside another, so the turnstile does the queueing.
-    this.#bulkhead = bulkhead(running + queued, 0);
-    this.#turnstile = new Turnstile(running, runtime.now);
+    this.#backoff = new Backoff(store, runtime, () => within(ping(), runtime.settings.timeoutMs, store));
+    this.#semaphore = new Semaphore(running, runtime.now);
+    this.#capacity = running + queued;
   }
 
   get isOpen(): boolean {
-    return this.#breaker.state !== CircuitState.Closed;
+    return this.#backoff.isDown;
   }
 
-  /** `call` reports a store that is down by throwing `store_unavailable`; other errors do not count against it. */
+  /**
+   * For callers that can do without the store: true from one failed call until the store answers again. While
+   * callers keep asking, the store is pinged in the background.
+   */
+  shouldAvoid(): boolean {
+    return this.#backoff.shouldAvoid();
+  }
+
+  /** `call` reports a store that is down by throwing `store_unavailable`. A `Refusal` or another error is an answer. */
   run<T>(timeoutMs: number, call: () => Promise<T>): Promise<T> {
+    if (this.#semaphore.size >= this.#capacity) {
+      return Promise.reject(new Fault('overloaded', `${this.#store} has too many calls waiting.`));
+    }
     // Shared, so that a caller who disconnects still gives the slot back.
-    return this.#runtime.share(this.#run(timeoutMs, call));
+    return this.#runtime.share(this.#semaphore.run(timeoutMs, this.#store, () => this.#attempt(timeoutMs, call)));
   }
 
-  async #run<T>(timeoutMs: number, call: () => Promise<T>): Promise<T> {
-    const store = this.#store;
-    const attempt = (): Promise<T> => {
-      // While the probe is out, the others fail at once instead of waiting for its verdict.
-      if (this.#breaker.state === CircuitState.HalfOpen) throw new BrokenCircuitError();
-      return this.#breaker.execute(() => within(call(), timeoutMs, store));
-    };
+  async #attempt<T>(timeoutMs: number, call: () => Promise<T>): Promise<T> {
+    if (this.isOpen) await this.#backoff.pingIfDue();
+    if (this.isOpen) throw new Fault('store_unavailable', `${this.#store} keeps failing.`);
+    const startedAt = this.#runtime.now();
     try {
-      const result = await this.#bulkhead.execute(() => this.#turnstile.pass(timeoutMs, store, attempt));
+      const result = await within(call(), timeoutMs, this.#store);
       this.answeredAt = this.#runtime.now();
+      this.#backoff.noteAnswer();
       return result;
     } catch (error) {
-      if (error instanceof BulkheadRejectedError) throw new Fault('overloaded', `${store} has too many calls waiting.`);
-      if (error instanceof BrokenCircuitError) throw new Fault('store_unavailable', `${store} keeps failing.`);
+      const isFailure = error instanceof Fault && error.code === 'store_unavailable' && !(error instanceof Refusal);
+      if (isFailure) this.#backoff.noteFailure(startedAt);
       throw error;
     }
   }

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Fault } from '../../shared/runtime/fault.ts';
+import { Fault, Refusal } from '../../shared/runtime/fault.ts';
 import { Guard } from '../../shared/runtime/guard.ts';
 import { Runtime } from '../../shared/runtime/runtime.ts';
 import { readSettings } from '../../shared/runtime/settings.ts';
@@ -8,29 +8,59 @@ beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 function open(env = {}) {
-  const guard = new Guard('The store', new Runtime(readSettings(env), { writeLog() {} }), { running: 20, queued: 100 });
-  const attempt = (call) => guard.run(1000, call).catch((error) => error.message);
-  return {
-    guard,
-    attempt,
-    succeed: () => attempt(async () => 'ok'),
-    fail: () => attempt(() => Promise.reject(new Fault('store_unavailable', 'down'))),
+  const down = () => Promise.reject(new Fault('store_unavailable', 'down'));
+  const ping = vi.fn(down);
+  const runtime = new Runtime(readSettings(env), { writeLog() {} });
+  const guard = new Guard('The store', runtime, { running: 20, queued: 100, ping });
+  const attempt = async (call) => {
+    const outcome = await guard.run(1000, call).catch((error) => error.message);
+    await vi.advanceTimersByTimeAsync(0);
+    return outcome;
   };
+  return { guard, ping, attempt, succeed: () => attempt(async () => 'ok'), fail: () => attempt(down) };
 }
 
-test('the breaker opens at half of ten calls, stays open 5 s, and closes after one probe', async () => {
-  const { guard, attempt, succeed, fail } = open();
+test('the breaker opens at half of ten calls, stays open 5 s, and closes after one ping', async () => {
+  const { guard, ping, succeed, fail } = open();
   for (let n = 0; n < 5; n++) await succeed();
   for (let n = 0; n < 5; n++) expect([guard.isOpen, await fail()]).toEqual([false, 'down']);
   await vi.advanceTimersByTimeAsync(4999);
   expect(await succeed()).toMatch(/keeps failing/);
 
   await vi.advanceTimersByTimeAsync(1);
-  const probe = Promise.withResolvers();
-  const probing = attempt(() => probe.promise);
+  const answer = Promise.withResolvers();
+  ping.mockReturnValueOnce(answer.promise);
+  const pinging = succeed();
   expect(await succeed()).toMatch(/keeps failing/);
-  probe.resolve('ok');
-  expect([await probing, await succeed()]).toEqual(['ok', 'ok']);
+  answer.resolve('PONG');
+  expect([await pinging, await succeed(), await fail(), guard.isOpen]).toEqual(['ok', 'ok', 'down', false]);
+});
+
+test('no number of failed calls opens it while the store answers a ping', async () => {
+  const { guard, ping, fail } = open();
+  ping.mockResolvedValue('PONG');
+  for (let n = 0; n < 50; n++) expect([await fail(), guard.isOpen]).toEqual(['down', false]);
+});
+
+test('after one slow failure, those who can do without the store avoid it until a ping is answered', async () => {
+  const { guard, ping } = open();
+  const timedOut = guard.run(1000, () => new Promise(() => {})).catch(() => {});
+  await vi.advanceTimersByTimeAsync(1000 + 2999);
+  await timedOut;
+  expect([guard.shouldAvoid(), guard.isOpen, ping.mock.calls.length]).toEqual([true, false, 0]);
+
+  await vi.advanceTimersByTimeAsync(1);
+  ping.mockResolvedValue('PONG');
+  expect([guard.shouldAvoid(), guard.shouldAvoid(), ping.mock.calls.length]).toEqual([true, true, 1]);
+  await vi.advanceTimersByTimeAsync(0);
+  expect(guard.shouldAvoid()).toBe(false);
+});
+
+test('a single failure is forgotten on a quiet instance', async () => {
+  const { guard, ping, fail } = open();
+  await fail();
+  await vi.advanceTimersByTimeAsync(2001);
+  expect([guard.shouldAvoid(), ping.mock.calls.length]).toEqual([false, 0]);
 });
 
 test('nine failures are too few, unless the setting says otherwise', async () => {
@@ -42,7 +72,8 @@ test('nine failures are too few, unless the setting says otherwise', async () =>
 test("a caller's own mistakes never open it", async () => {
   const { guard, attempt } = open();
   for (let n = 0; n < 20; n++) await attempt(() => Promise.reject(new Error('duplicate key')));
-  expect(guard.isOpen).toBe(false);
+  for (let n = 0; n < 20; n++) await attempt(() => Promise.reject(new Refusal('WRONGTYPE')));
+  expect([guard.isOpen, guard.shouldAvoid()]).toEqual([false, false]);
 });
 
 test('20 calls run, 100 wait, the next is refused, and all end by their deadline', async () => {

@@ -49,6 +49,8 @@ export async function startStores({ migrated = true, ownPostgres = undefined } =
     /** For a transaction that stays open: `pool.connect()`. */
     pool: postgres.pool,
     redis: redis.client,
+    /** Settings to add for plain Redis over TCP. Its commands are billed by `meter()`, and meet no faults. */
+    tcpEnv: { UPSTASH_REDIS_REST_URL: '', UPSTASH_REDIS_REST_TOKEN: '', REDIS_URL: redis.url },
     directDatabaseUrl: postgres.directUrl,
     faults: { redis: redis.faults, postgres: postgres.faults },
     /** Starts counting. Billed commands include those inside scripts, and any sent through `stores.redis`. */
@@ -109,6 +111,7 @@ async function startTestRedis(parentDir: string) {
   });
   return {
     env: { UPSTASH_REDIS_REST_URL: front.url, UPSTASH_REDIS_REST_TOKEN: token },
+    url: server.url,
     client,
     faults,
     record,

@@ -2,7 +2,7 @@ import { Ratelimit } from '@upstash/ratelimit';
 import { Redis } from '@upstash/redis';
 import * as fc from 'fast-check';
 import { afterAll, afterEach, expect, test } from 'vitest';
-import { sha1 } from '../../../cli/dev/key-locking.ts';
+import { sha1 } from '../../../shared/redis/node/script-translator.ts';
 import { callers } from '../../support/callers.ts';
 import { startStores } from '../../support/stores.ts';
 

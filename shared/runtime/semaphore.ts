@@ -13,7 +13,7 @@ interface Turn {
  * Lets a fixed number of tasks run at once, first come first served. A waiter is only woken, and then
  * runs its own task: on Workers, I/O started on behalf of another request dies with that request.
  */
-export class Turnstile {
+export class Semaphore {
   readonly #capacity: number;
   readonly #now: () => number;
   readonly #running = new Set<Turn>();
@@ -24,7 +24,13 @@ export class Turnstile {
     this.#now = now;
   }
 
-  async pass<T>(waitMs: number, what: string, task: () => Promise<T>): Promise<T> {
+  /** Tasks that run or wait. */
+  get size(): number {
+    this.#admit();
+    return this.#running.size + this.#waiting.size;
+  }
+
+  async run<T>(waitMs: number, what: string, task: () => Promise<T>): Promise<T> {
     const turn: Turn = { startedAt: 0 };
     this.#waiting.add(turn);
     this.#admit();

@@ -1,4 +1,5 @@
--- Goes in front of a script that asks for key locking, and makes `redis` refuse keys outside KEYS, as Upstash does.
+-- Goes in front of a script that asks for key locking, and makes `redis` refuse what Upstash would: a key outside
+-- KEYS, and a call with more arguments than a Lua interpreter written in Go has room for.
 -- It is folded into one line, so comments need lines of their own.
 local redis = (function(real)
   local declared, oneKey = {}, {}
@@ -14,6 +15,7 @@ local redis = (function(real)
   end
 
   local function refusal(name, first, second, ...)
+    if select('#', ...) > 3997 then return { err = 'ERR A call from Lua may have 4000 arguments at most' } end
     if first == nil or declared[first] and (second == nil or takesOneKey(name)) then return nil end
     local keys = second == nil and real.pcall('COMMAND', 'GETKEYS', name, first)
       or real.pcall('COMMAND', 'GETKEYS', name, first, second, ...)

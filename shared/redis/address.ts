@@ -1,0 +1,69 @@
+import { Fault } from '../runtime/fault.ts';
+import { isRestAddress, type RedisAddress } from './transport.ts';
+
+/** Where a plain Redis is. With a `leaderName`, the hosts are Sentinels, which know where the leader is. */
+export interface TcpAddress {
+  hosts: { host: string; port: number }[];
+  tls: boolean;
+  username: string | undefined;
+  password: string | undefined;
+  db: number;
+  leaderName: string | undefined;
+  sentinelUsername: string | undefined;
+  sentinelPassword: string | undefined;
+}
+
+// `URL` cannot parse a list of hosts.
+const TCP_URL = /^redis(s)?(\+sentinel)?:\/\/(?:([^/?#]*)@)?([^/?#@]+)(\/[^?#]*)?(?:\?([^#]*))?$/;
+const HOST = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?$/i;
+const FORMS = 'redis://[user:password@]host[:port][/db] or redis+sentinel://[user:password@]host,host/name[/db]';
+
+/** Throws `misconfigured` for an address that no transport takes. No message quotes it, since it holds a secret. */
+export function checkAddress(address: RedisAddress): RedisAddress {
+  if (!isRestAddress(address)) parseTcpAddress(address.url);
+  else if (!URL.canParse(address.url)) refuse('is not a URL');
+  else if (!address.token) refuse('starts with http, and so needs a token');
+  return address;
+}
+
+export function parseTcpAddress(url: string): TcpAddress {
+  const [, tls, sentinel, login = '', hostList, path = '', query] = TCP_URL.exec(url) ?? [];
+  if (hostList === undefined) return refuse(`must be https://host, ${FORMS}; rediss is for TLS`);
+  const [, username, password] = /^([^:]*):?(.*)$/.exec(login) ?? [];
+  const segments = path.split('/').filter(Boolean);
+  const leaderName = sentinel && (segments.shift() ?? refuse('must name the leader after the Sentinels'));
+  const hosts = hostList.split(',').map((host) => parseHost(host, sentinel ? 26_379 : 6379));
+  if (!sentinel && hosts.length > 1) refuse('has several hosts, which takes redis+sentinel://');
+  if (!/^\d*$/.test(segments.join('/'))) refuse('may end only in the number of a database');
+
+  const { sentinelUsername, sentinelPassword, ...others } = Object.fromEntries(new URLSearchParams(query));
+  if (Object.keys(others).length > 0) refuse('takes no parameters but sentinelUsername and sentinelPassword');
+  return {
+    hosts,
+    tls: tls !== undefined,
+    username: decode(username),
+    password: decode(password),
+    db: Number(segments[0] ?? 0),
+    leaderName: decode(leaderName),
+    sentinelUsername,
+    sentinelPassword,
+  };
+}
+
+function parseHost(text: string, usualPort: number): { host: string; port: number } {
+  const [, ipv6, name, port = usualPort] = HOST.exec(text) ?? [];
+  const host = ipv6 ?? name;
+  return host !== undefined && Number(port) < 65_536 ? { host, port: Number(port) } : refuse('has a bad host or port');
+}
+
+function decode(text: string | undefined): string | undefined {
+  try {
+    return text ? decodeURIComponent(text) : undefined;
+  } catch {
+    return refuse('has a "%" that must be written as %25');
+  }
+}
+
+function refuse(reason: string): never {
+  throw new Fault('misconfigured', `The address of Redis ${reason}.`);
+}

@@ -1,0 +1,36 @@
+// biome-ignore-all lint/style/noRestrictedImports: package.json picks this folder on Node alone.
+import { isIP } from 'node:net';
+import type { RedisOptions } from 'ioredis';
+import type { TcpAddress } from '../address.ts';
+
+/** For a client that makes one connection, and never queues or repeats a command. */
+export function clientOptions({ hosts, tls, leaderName, ...login }: TcpAddress, timeoutMs: number): RedisOptions {
+  const options: RedisOptions = {
+    ...login,
+    lazyConnect: true,
+    retryStrategy: null,
+    enableOfflineQueue: false,
+    enableReadyCheck: false,
+    disableClientInfo: true,
+    connectTimeout: timeoutMs,
+    disconnectTimeout: 0,
+  };
+  if (leaderName === undefined) {
+    // Hosted services pick the certificate by this name, and Node sends none unless it is told to.
+    const servername = hosts.find(({ host }) => !isIP(host))?.host;
+    return { ...options, ...hosts[0], tls: tls ? { servername } : undefined };
+  }
+  return {
+    ...options,
+    name: leaderName,
+    // Any of them first, so that one that hangs does not spoil every attempt.
+    sentinels: hosts.toSorted(() => Math.random() - 0.5),
+    sentinelCommandTimeout: timeoutMs / 2,
+    sentinelRetryStrategy: () => null,
+    // The old leader goes on taking writes for some seconds after a failover, so hear of it from the Sentinels.
+    failoverDetector: true,
+    // It checks that the server which they name takes itself for the leader.
+    enableReadyCheck: true,
+    ...(tls && { tls: {}, sentinelTLS: {}, enableTLSForSentinelMode: true }),
+  };
+}

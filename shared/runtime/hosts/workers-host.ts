@@ -1,0 +1,8 @@
+// biome-ignore-all lint/style/noRestrictedImports: package.json picks this file on Workers alone.
+import { waitUntil } from 'cloudflare:workers';
+import type { Host } from './host.ts';
+
+/** `#host` on Workers. */
+export function defaultHost(): Host {
+  return { waitUntil, closesSockets: true };
+}
