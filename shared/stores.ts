@@ -35,6 +35,9 @@ function redisAddress(settings: Settings): RedisAddress {
   return { url: redisUrl ?? refuseSetting('upstashUrl', 'set, or on Node and Lambda REDIS_URL') };
 }
 
-function databaseAddress({ HYPERDRIVE }: { HYPERDRIVE?: { connectionString?: string } }, settings: Settings): DatabaseAddress {
+function databaseAddress(
+  { HYPERDRIVE }: { HYPERDRIVE?: { connectionString?: string } },
+  settings: Settings,
+): DatabaseAddress {
   return { url: HYPERDRIVE?.connectionString ?? required(settings, 'databaseUrl') };
 }
