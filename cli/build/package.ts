@@ -11,17 +11,19 @@ import { projectDir } from './text-files.ts';
 const entryPoints = Object.values(manifest.exports).map(({ types }) =>
   types.replace('./dist/types/', '').replace('.d.ts', '.ts'),
 );
+// The program that imports the library picks one file for each of these, by its own platform.
+const BY_PLATFORM = { '#host': '#built-host', '#redis-transport': '#built-redis-transport' };
+const platformFiles = [manifest.imports['#host'], manifest.imports['#redis-transport']].flatMap(Object.values);
 
 for (const dir of ['dist/lib', 'dist/types']) await rm(join(projectDir, dir), { recursive: true, force: true });
 await buildBundles();
 // Split, so that the entry points share one copy of each class, and load the routes only when they are needed.
 await bundle('library', {
-  entryPoints: [...entryPoints, ...new Set(Object.values(manifest.imports['#redis-transport']))],
+  entryPoints: [...entryPoints, ...new Set(platformFiles)],
   outdir: 'dist/lib',
   entryNames: '[name]',
   splitting: true,
-  // The program that imports the library picks the transport, by its own platform.
-  alias: { '#redis-transport': '#built-redis-transport' },
-  external: ['#built-redis-transport'],
+  alias: BY_PLATFORM,
+  external: Object.values(BY_PLATFORM),
 });
 execFileSync('tsc', ['--project', 'exports'], { cwd: projectDir, stdio: ['ignore', 2, 2] });

@@ -1,15 +1,11 @@
+import { defaultHost } from '#host';
 import { Fault, messageOf } from './fault.ts';
+import type { Host } from './hosts/host.ts';
 import { Metrics } from './metrics.ts';
 import type { Settings } from './settings.ts';
 import { within } from './time.ts';
 
-/** What a platform lends to the shared modules. Plain Node needs none of it. */
-export interface Host {
-  /** Keeps work running after its request has been answered. The promise never rejects. */
-  waitUntil?: (work: Promise<unknown>) => void;
-  now?: () => number;
-  writeLog?: (line: string) => void;
-}
+export type { Host };
 
 /** One instance's settings, clock, log, counters and background work. */
 export class Runtime {
@@ -17,12 +13,20 @@ export class Runtime {
   readonly metrics = new Metrics();
   /** Milliseconds since 1970, on this instance's own clock. */
   readonly now: () => number;
+  readonly closesSockets: boolean;
   readonly #host: Host;
 
   constructor(settings: Settings, host: Host = {}) {
     this.settings = settings;
     this.now = host.now ?? Date.now;
-    this.#host = host;
+    const usual = defaultHost();
+    this.closesSockets = host.closesSockets ?? usual.closesSockets ?? false;
+    this.#host = host.waitUntil ? host : { ...usual, ...host };
+  }
+
+  /** Wraps a library's public call, so that on Lambda its background work ends before it does. */
+  complete<T>(call: () => Promise<T>): Promise<T> {
+    return this.#host.complete ? this.#host.complete(call) : call();
   }
 
   /** Runs work that nobody waits for, and logs its failure. */

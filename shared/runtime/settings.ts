@@ -11,6 +11,7 @@ const HTTPS_OR_LOOPBACK = /^(?:https:\/\/[^\s/]+|http:\/\/(?:127\.0\.0\.1|localh
 export const SETTINGS = {
   upstashUrl: matching('UPSTASH_REDIS_REST_URL', /^https?:\/\/\S+$/, 'an https:// address'),
   upstashToken: text('UPSTASH_REDIS_REST_TOKEN'),
+  redisUrl: text('REDIS_URL'),
   databaseUrl: text('DATABASE_URL'),
   prefix: withDefault(
     'bw',
@@ -21,7 +22,7 @@ export const SETTINGS = {
   breakerMinimumCalls: integer('BREAKWATER_BREAKER_MINIMUM_CALLS', 10, 1, 1_000_000),
   breakerWindowMs: integer('BREAKWATER_BREAKER_WINDOW_MS', 10_000, 1000, 600_000),
   breakerOpenMs: integer('BREAKWATER_BREAKER_OPEN_MS', 5000, 10, 600_000),
-  bulkheadRunning: integer('BREAKWATER_BULKHEAD_RUNNING', 20, 1, 1000),
+  bulkheadRunning: integer('BREAKWATER_BULKHEAD_RUNNING', 8, 1, 1000),
   bulkheadQueued: integer('BREAKWATER_BULKHEAD_QUEUED', 100, 0, 100_000),
 
   adminKeys: list('BREAKWATER_ADMIN_KEY'),
