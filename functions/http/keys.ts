@@ -1,7 +1,8 @@
+import type { KeyHolder } from '../../shared/operations/roles.ts';
 import { Fault } from '../../shared/runtime/fault.ts';
 import { refuseSetting, type Settings } from '../../shared/runtime/settings.ts';
 
-/** Each role has one key, or two during a rotation, with the new one first. */
+/** The keys in the settings. Each role has one, or two during a rotation, with the new one first. */
 export interface Keys {
   admin: string[];
   server: string[];
@@ -21,9 +22,12 @@ function readRole(settings: Settings, role: 'adminKeys' | 'serverKeys'): string[
   return refuseSetting(role, 'one key of 32 characters or more, or two with a comma between');
 }
 
-export function roleOf(bearer: string, keys: Keys): keyof Keys | undefined {
-  if (keys.server.some((key) => isSameSecret(key, bearer))) return 'server';
-  return keys.admin.some((key) => isSameSecret(key, bearer)) ? 'admin' : undefined;
+const SERVER: KeyHolder = { name: 'BREAKWATER_SERVER_KEY', role: 'server' };
+const ADMIN: KeyHolder = { name: 'BREAKWATER_ADMIN_KEY', role: 'admin' };
+
+export function holderOf(bearer: string, keys: Keys): KeyHolder | undefined {
+  if (keys.server.some((key) => isSameSecret(key, bearer))) return SERVER;
+  return keys.admin.some((key) => isSameSecret(key, bearer)) ? ADMIN : undefined;
 }
 
 /** Takes the same time wherever the two differ. */

@@ -1,0 +1,26 @@
+import * as z from 'zod';
+import { readAuditLog } from '../../shared/operations/audit-log.ts';
+import { AuditEntry } from '../../shared/operations/operations-schema.ts';
+import { Name } from '../../shared/runtime/fields.ts';
+import { NumberedPage, pageOf } from '../http/fields.ts';
+import { type Route, route } from '../http/route.ts';
+
+const Target = z
+  .string()
+  .regex(/^\P{Cc}{1,2048}$/u, 'must be 1 to 2,048 printable characters')
+  .meta({ description: 'Also matches what lies under it: `sales` finds every sale.' });
+
+export const auditLogRoute: Route = route(
+  {
+    method: 'get',
+    path: '/v1/admin/audit-log',
+    tag: 'Operations',
+    summary: 'Who changed what, newest first',
+    access: 'admin',
+    // It shows private config and the addresses of webhooks.
+    staff: 'admin',
+    query: NumberedPage.extend({ actor: Name.optional(), action: Name.optional(), target: Target.optional() }),
+    replies: { 200: pageOf(AuditEntry) },
+  },
+  async ({ services, query, json }) => json(200, await readAuditLog(services.database, query)),
+);

@@ -1,0 +1,146 @@
+import * as z from 'zod';
+import { WebhookAdmin } from '../../shared/webhooks/webhook-admin.ts';
+import {
+  MAX_WEBHOOKS,
+  MessageState,
+  Webhook,
+  WebhookAttempt,
+  WebhookInput,
+  WebhookMessage,
+  WebhookWithSecret,
+} from '../../shared/webhooks/webhook-schema.ts';
+import { IdParams, NumberedPage, pageOf } from '../http/fields.ts';
+import { type Route, route } from '../http/route.ts';
+
+// An address may hold a token, and a message a shopper's data, so even reading needs an admin.
+const base = { tag: 'Webhooks', access: 'admin', staff: 'admin' } as const;
+const NO_WEBHOOK = { not_found: [404, 'There is no such webhook.'] } as const;
+const one = { ...base, path: '/v1/admin/webhooks/{id}', params: IdParams, problems: NO_WEBHOOK } as const;
+
+const save = route(
+  {
+    ...one,
+    method: 'put',
+    summary: 'Create or change a webhook',
+    description: 'A change keeps the secret. Switching it on, or moving it, sends at once all that waits for it.',
+    headers: z.object({ 'If-None-Match': z.literal('*').optional().meta({ description: 'Only create it.' }) }),
+    body: WebhookInput,
+    replies: { 200: WebhookWithSecret, 201: WebhookWithSecret },
+    problems: {
+      already_exists: [412, 'A webhook has this id.'],
+      too_many_webhooks: [409, `A shop has ${MAX_WEBHOOKS} webhooks at most.`],
+    },
+  },
+  async ({ services, params, headers, body, json, refuse }) => {
+    const result = await new WebhookAdmin(services).save(params.id, body, headers['If-None-Match'] === '*');
+    return 'webhook' in result
+      ? json(result.outcome === 'created' ? 201 : 200, result.webhook)
+      : refuse(result.outcome);
+  },
+);
+
+const list = route(
+  {
+    ...base,
+    method: 'get',
+    path: '/v1/admin/webhooks',
+    summary: 'List all webhooks',
+    replies: { 200: pageOf(Webhook) },
+  },
+  async ({ services, json }) => json(200, { items: await new WebhookAdmin(services).list(), nextCursor: null }),
+);
+
+const read = route(
+  { ...one, method: 'get', summary: 'A webhook', replies: { 200: Webhook } },
+  async ({ services, params, json, refuse }) => {
+    const webhook = await new WebhookAdmin(services).read(params.id);
+    return webhook ? json(200, webhook) : refuse('not_found');
+  },
+);
+
+const remove = route(
+  { ...one, method: 'delete', summary: 'Delete a webhook, with its messages', replies: { 204: null }, problems: {} },
+  async ({ services, params, send }) => {
+    await new WebhookAdmin(services).delete(params.id);
+    return send(204, null);
+  },
+);
+
+const rotateSecret = route(
+  {
+    ...one,
+    method: 'post',
+    path: '/v1/admin/webhooks/{id}/rotate-secret',
+    summary: 'Give a webhook a new secret',
+    description: 'Messages are signed with the old one too for `overlapSeconds`. After a leak, make that 0.',
+    body: z.strictObject({ overlapSeconds: z.int().min(0).max(604_800).default(86_400) }).prefault({}),
+    replies: { 200: WebhookWithSecret },
+  },
+  async ({ services, params, body, json, refuse }) => {
+    const webhook = await new WebhookAdmin(services).rotateSecret(params.id, body.overlapSeconds);
+    return webhook ? json(200, webhook) : refuse('not_found');
+  },
+);
+
+const test = route(
+  {
+    ...one,
+    method: 'post',
+    path: '/v1/admin/webhooks/{id}/test',
+    summary: 'Send a message of the type webhook.test',
+    replies: { 202: z.object({ messageId: z.uuid() }) },
+    problems: { ...NO_WEBHOOK, webhook_disabled: [409, 'The webhook is switched off.'] },
+  },
+  async ({ services, params, json, refuse }) => {
+    const result = await new WebhookAdmin(services).test(params.id);
+    return result.outcome === 'queued' ? json(202, { messageId: result.messageId }) : refuse(result.outcome);
+  },
+);
+
+const replay = route(
+  {
+    ...one,
+    method: 'post',
+    path: '/v1/admin/webhooks/{id}/replay',
+    summary: 'Send a message again, or all that have not been delivered',
+    body: z.strictObject({ messageId: z.uuid().optional() }).prefault({}),
+    replies: { 202: z.object({ replayed: z.int() }) },
+    problems: { not_found: [404, 'There is no such webhook or message.'] },
+  },
+  async ({ services, params, body, json, refuse }) => {
+    const result = await new WebhookAdmin(services).replay(params.id, body.messageId);
+    return result ? json(202, result) : refuse('not_found');
+  },
+);
+
+const messages = route(
+  {
+    ...one,
+    method: 'get',
+    path: '/v1/admin/webhooks/{id}/messages',
+    summary: "A webhook's messages, newest first",
+    query: NumberedPage.extend({ state: MessageState.optional() }),
+    replies: { 200: pageOf(WebhookMessage) },
+  },
+  async ({ services, params, query, json, refuse }) => {
+    const page = await new WebhookAdmin(services).messages(params.id, query);
+    return page ? json(200, page) : refuse('not_found');
+  },
+);
+
+const attempts = route(
+  {
+    ...one,
+    method: 'get',
+    path: '/v1/admin/webhooks/{id}/attempts',
+    summary: "A webhook's attempts, newest first",
+    query: NumberedPage.extend({ messageId: z.uuid().optional() }),
+    replies: { 200: pageOf(WebhookAttempt) },
+  },
+  async ({ services, params, query, json, refuse }) => {
+    const page = await new WebhookAdmin(services).attempts(params.id, query);
+    return page ? json(200, page) : refuse('not_found');
+  },
+);
+
+export const webhookRoutes: Route[] = [save, list, read, remove, rotateSecret, test, replay, messages, attempts];

@@ -1,0 +1,76 @@
+import { sleep } from '../runtime/time.ts';
+import { JobSignal } from '../schedule/job-signal.ts';
+import type { Stores } from '../stores.ts';
+import type { Transport } from './attempt.ts';
+
+/** What `breakwater.wake_webhooks` tells the instance whose statement queued a message. */
+const WAKE_NOTICE = 'breakwater: webhooks are due';
+/** A run begins this long after it was asked for, and so serves all the events of that time. */
+const GATHER_MS = 200;
+const MIN_PAUSE_MS = 1000;
+
+export interface WebhookHost {
+  loadTransport(): Promise<Transport>;
+  /** Has another invocation call `gatherAndRun`, where a reply would wait for it. Gives undefined where none would. */
+  handOff?: () => Promise<void> | undefined;
+}
+
+export interface Delivery {
+  attempted: number;
+  dueInMs: number | null;
+}
+
+/**
+ * Decides when this instance sends webhooks: after a statement of its own has queued one, and on a later request when
+ * a retry is due. The scheduled function sends whatever that misses. Until then it loads nothing and calls no store.
+ */
+export class Dispatcher {
+  readonly #stores: Stores;
+  readonly #host: WebhookHost;
+  readonly #signal: JobSignal;
+  #startsAt = 0;
+  #dueAt = Number.POSITIVE_INFINITY;
+
+  constructor(stores: Stores, host: WebhookHost) {
+    this.#stores = stores;
+    this.#host = host;
+    this.#signal = new JobSignal(stores, 'deliverWebhooks');
+    stores.database.onNotice(WAKE_NOTICE, () => this.#wake());
+  }
+
+  /** Serverless has no timers between requests, so replies call this. */
+  wakeIfDue(now: number): void {
+    if (now >= this.#dueAt) this.#wake();
+  }
+
+  async gatherAndRun(): Promise<void> {
+    await sleep(GATHER_MS);
+    const { attempted, dueInMs } = await this.run();
+    // Retries are left to the instances that have been sending, or the whole fleet would wake for each.
+    if (attempted === 0 || dueInMs === null) return;
+    this.#dueAt = this.#stores.runtime.now() + Math.max(dueInMs, MIN_PAUSE_MS);
+  }
+
+  async run(): Promise<Delivery> {
+    const dueInMs = await this.#dueInMs();
+    if (dueInMs === null || dueInMs > 0) return { attempted: 0, dueInMs };
+    const [{ deliver }, transport] = await Promise.all([import('./deliver.ts'), this.#host.loadTransport()]);
+    return { attempted: await deliver(this.#stores, transport), dueInMs: await this.#dueInMs() };
+  }
+
+  async #dueInMs(): Promise<number | null> {
+    const text = 'select breakwater.webhooks_due_in_ms() as ms';
+    return (await this.#stores.database.one<{ ms: number | null }>(text)).ms;
+  }
+
+  #wake(): void {
+    const { runtime } = this.#stores;
+    const now = runtime.now();
+    this.#dueAt = Number.POSITIVE_INFINITY;
+    if (now < this.#startsAt) return;
+    this.#startsAt = now + GATHER_MS;
+    // First, in case this instance dies.
+    this.#signal.dueIn(0);
+    runtime.defer('delivering webhooks', this.#host.handOff?.() ?? this.gatherAndRun());
+  }
+}

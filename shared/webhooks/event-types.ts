@@ -1,0 +1,13 @@
+export const EVENT_TYPES = [
+  'order.created',
+  'order.paid',
+  'order.refunded',
+  'refund.failed',
+  'reservation.expired',
+  'entry.offered',
+  'entry.missed',
+  'sale.sold_out',
+  'sale.ended',
+] as const;
+
+export type EventType = (typeof EVENT_TYPES)[number];

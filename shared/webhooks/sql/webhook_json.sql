@@ -1,0 +1,11 @@
+create or replace function breakwater.webhook_json(webhook breakwater.webhooks) returns jsonb language sql stable as $$
+  select jsonb_build_object(
+    'id', webhook.id,
+    'url', webhook.url,
+    'events', webhook.events,
+    'enabled', webhook.disabled_reason is null,
+    'disabledReason', webhook.disabled_reason,
+    'failingSince', breakwater.iso_time(webhook.failing_since),
+    'pending', (select count(*) from breakwater.webhook_messages where webhook_id = webhook.id and state = 'pending'),
+    'createdAt', breakwater.iso_time(webhook.created_at))
+$$;

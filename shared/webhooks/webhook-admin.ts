@@ -1,0 +1,78 @@
+import { BULK, type Database } from '../postgres/database.ts';
+import { Fault } from '../runtime/fault.ts';
+import type { Page, PageRequest } from '../sales/pages.ts';
+import { call, list } from '../sales/statements.ts';
+import type { Stores } from '../stores.ts';
+import { type AddressPolicy, urlRefusal } from './addresses.ts';
+import {
+  MAX_WEBHOOKS,
+  type Webhook,
+  type WebhookAttempt,
+  type WebhookMessage,
+  type WebhookTerms,
+  type WebhookWithSecret,
+} from './webhook-schema.ts';
+
+export type Saving =
+  { outcome: 'created' | 'saved'; webhook: WebhookWithSecret } | { outcome: 'already_exists' | 'too_many_webhooks' };
+
+export type Testing = { outcome: 'queued'; messageId: string } | { outcome: 'not_found' | 'webhook_disabled' };
+
+const SELECT = 'select breakwater.webhook_json(webhook) as webhook from breakwater.webhooks webhook';
+
+/** Setting up webhooks, and looking into their deliveries. Null or undefined means that there is no such webhook. */
+export class WebhookAdmin {
+  readonly #database: Database;
+  readonly #policy: AddressPolicy;
+
+  constructor({ database, runtime }: Stores) {
+    this.#database = database;
+    this.#policy = runtime.settings.webhookAddresses;
+  }
+
+  async save(id: string, { url, events, enabled }: WebhookTerms, onlyNew: boolean): Promise<Saving> {
+    const refusal = urlRefusal(new URL(url), this.#policy);
+    if (refusal !== undefined) throw new Fault('invalid_input', `In the body: url: ${refusal}`);
+    const terms = JSON.stringify({ url, events, enabled });
+    return await call(this.#database, 'save_webhook', [id, terms, newSecret(), onlyNew, MAX_WEBHOOKS], BULK);
+  }
+
+  async read(id: string): Promise<Webhook | undefined> {
+    const [row] = await this.#database.query<{ webhook: Webhook }>(`${SELECT} where id = $1`, [id]);
+    return row?.webhook;
+  }
+
+  async list(): Promise<Webhook[]> {
+    const rows = await this.#database.query<{ webhook: Webhook }>(`${SELECT} order by id`);
+    return rows.map(({ webhook }) => webhook);
+  }
+
+  delete(id: string): Promise<void> {
+    return call(this.#database, 'delete_webhook', [id], BULK);
+  }
+
+  rotateSecret(id: string, overlapSeconds: number): Promise<WebhookWithSecret | null> {
+    return call(this.#database, 'rotate_webhook_secret', [id, newSecret(), overlapSeconds]);
+  }
+
+  test(id: string): Promise<Testing> {
+    return call(this.#database, 'test_webhook', [id]);
+  }
+
+  /** With no message named, all that have not been delivered. */
+  replay(id: string, messageId?: string): Promise<{ replayed: number } | null> {
+    return call(this.#database, 'replay_webhook_messages', [id, messageId], BULK);
+  }
+
+  messages(id: string, query: PageRequest & { state?: string }): Promise<Page<WebhookMessage> | undefined> {
+    return list(this.#database, 'messages_of_webhook', [id, query.state, query.cursor], query.limit);
+  }
+
+  attempts(id: string, query: PageRequest & { messageId?: string }): Promise<Page<WebhookAttempt> | undefined> {
+    return list(this.#database, 'attempts_of_webhook', [id, query.messageId, query.cursor], query.limit);
+  }
+}
+
+function newSecret(): string {
+  return `whsec_${btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(32))))}`;
+}

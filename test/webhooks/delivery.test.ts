@@ -1,0 +1,197 @@
+import { randomUUID } from 'node:crypto';
+import { afterEach, expect, test } from 'vitest';
+import { openSale, times, useShop } from '../sales/sale-kit.ts';
+import { eventually } from '../support/eventually.ts';
+import { LOOPBACK_WEBHOOKS, startReceiver, verify } from './receiver.ts';
+
+const { stores, start } = await useShop();
+const api = start(LOOPBACK_WEBHOOKS);
+afterEach(() => stores.sql('truncate breakwater.webhooks, breakwater.webhook_messages cascade'));
+
+async function subscribe({ url }, terms = {}) {
+  const path = `/v1/admin/webhooks/${randomUUID()}`;
+  const { status, body } = await api.admin.put(path, { url, ...terms });
+  expect(status).toBe(201);
+  const read = async (part = '') => (await api.admin.get(path + part)).body;
+  return { ...body, path, read, items: async (part) => (await read(part)).items };
+}
+
+const EMIT = `select breakwater.emit_event('order.paid', json_build_object('n', n)) from generate_series(1, $1) n`;
+const emit = (count = 1, instance = api) => instance.services.database.query(EMIT, [count]);
+const emitAndSend = (count = 1) => emit(count).then(api.settled);
+
+/** Runs the scheduled job as if every wait were over. */
+async function retryNow(instance = api) {
+  await stores.sql('update breakwater.webhook_messages set next_attempt_at = now()');
+  return instance.services.webhooks.run();
+}
+
+test('an event is signed and sent with no scheduled run, and its attempt is logged', async () => {
+  await using receiver = await startReceiver();
+  const hook = await subscribe(receiver);
+  await emitAndSend();
+
+  const [request] = receiver.requests;
+  expect(verify(hook.secret, request)).toEqual({ type: 'order.paid', timestamp: expect.any(String), data: { n: 1 } });
+  expect(await hook.items('/attempts')).toMatchObject([{ messageId: request.id, ok: true, status: 204, error: null }]);
+  expect(await hook.items('/messages')).toMatchObject([{ id: request.id, state: 'delivered', attempts: 1 }]);
+  expect(await hook.read()).not.toHaveProperty('secret');
+});
+
+test('a shop with no webhook spends nothing on them', async () => {
+  const sale = await openSale(api);
+  await api.settled();
+  const meter = await stores.meter();
+  await sale.buy('ann');
+  await api.settled();
+  expect([...meter.statements, ...meter.redisCalls].filter((call) => /webhook/i.test(call))).toEqual([]);
+});
+
+test('a later request sends the retry, with the same id and body', async () => {
+  await using receiver = await startReceiver(() => (receiver.requests.length === 1 ? 500 : 200));
+  const hook = await subscribe(receiver);
+  await emit();
+  await eventually(async () => (await api.public.get('/v1/sales')) && receiver.requests.length > 1);
+  await api.settled();
+
+  const [first, second] = receiver.requests;
+  expect(second).toMatchObject({ id: first.id, body: first.body });
+  expect(await hook.items(`/attempts?messageId=${first.id}`)).toMatchObject([{ status: 200 }, { status: 500 }]);
+  expect(await hook.read()).toMatchObject({ failingSince: null, pending: 0 });
+});
+
+test('a redirect is a failure, and is not followed', async () => {
+  await using elsewhere = await startReceiver();
+  await using receiver = await startReceiver(() => [307, { Location: elsewhere.url }]);
+  const hook = await subscribe(receiver);
+  await emitAndSend();
+  expect(await hook.items('/attempts')).toMatchObject([{ ok: false, status: 307 }]);
+  expect(elsewhere.requests).toEqual([]);
+});
+
+test('a receiver that hangs has 64 messages open at most, and holds up no other', async () => {
+  const { promise: woken, resolve: wake } = Promise.withResolvers();
+  await using asleep = await startReceiver(() => woken);
+  await using awake = await startReceiver();
+  await Promise.all([subscribe(asleep), subscribe(awake)]);
+  const fleet = [api, ...Array.from({ length: 5 }, () => start(LOOPBACK_WEBHOOKS))];
+
+  await Promise.all(fleet.map((instance) => emit(20, instance)));
+  await Promise.all([awake.nth(120), asleep.nth(64)]);
+  await emit();
+  await awake.nth(121);
+  expect(asleep.requests).toHaveLength(64);
+
+  wake(200);
+  await Promise.all(fleet.map((instance) => instance.settled()));
+  await api.services.webhooks.run();
+  for (const { requests } of [asleep, awake]) expect(requests).toHaveLength(121);
+  expect(new Set(asleep.requests.map(({ id }) => id))).toEqual(new Set(awake.requests.map(({ id }) => id)));
+});
+
+test('a message whose sender died is sent by the scheduled function once its lease is over', async () => {
+  await using receiver = await startReceiver();
+  await subscribe(receiver);
+  await stores.sql(EMIT, [1]);
+  await stores.sql('select breakwater.claim_webhook_messages(null, 10, 30000)');
+
+  const { body } = await api.admin.post('/v1/admin/jobs/run');
+  expect(body.jobs.deliverWebhooks).toEqual({ ok: true, attempted: 0 });
+  expect(await retryNow()).toEqual({ attempted: 1, dueInMs: null });
+});
+
+test('a receiver that asks for a pause gets nothing until it is over', async () => {
+  await using receiver = await startReceiver(() => [429, { 'Retry-After': '600' }]);
+  await subscribe(receiver);
+  await emitAndSend();
+  await emitAndSend();
+  expect(receiver.requests).toHaveLength(1);
+  expect((await api.services.webhooks.run()).dueInMs).toBeGreaterThan(500_000);
+});
+
+test('after three days of failure it is switched off, keeps its messages, and loses none', async () => {
+  await using receiver = await startReceiver(() => 500);
+  const hook = await subscribe(receiver);
+  await emitAndSend();
+  for (let retry = 1; retry < 18; retry++) await retryNow();
+  expect(await hook.read()).toMatchObject({ enabled: true, pending: 1 });
+  await stores.sql(`update breakwater.webhooks set failing_since = failing_since - interval '73 hours'`);
+  await retryNow();
+  await emitAndSend();
+
+  const off = await hook.read();
+  expect(off).toMatchObject({ enabled: false, disabledReason: 'failing', pending: 1 });
+  expect(await hook.items('/messages?state=failed')).toMatchObject([{ attempts: 19 }]);
+  expect(api.logs()).toContain('webhook_disabled');
+  expect((await api.admin.post(`${hook.path}/test`)).body.code).toBe('webhook_disabled');
+
+  receiver.answer = () => 200;
+  await api.admin.put(hook.path, { ...off, enabled: true });
+  await api.settled();
+  expect((await api.admin.post(`${hook.path}/replay`)).body).toEqual({ replayed: 1 });
+  await api.settled();
+  expect(await hook.items('/messages')).toMatchObject([{ state: 'delivered' }, { state: 'delivered' }]);
+});
+
+test('a 410 switches it off at once', async () => {
+  await using receiver = await startReceiver(() => 410);
+  const hook = await subscribe(receiver);
+  await emitAndSend();
+  expect(await hook.read()).toMatchObject({ enabled: false, disabledReason: 'gone' });
+});
+
+test('a delivered message can be replayed under its id', async () => {
+  await using receiver = await startReceiver();
+  const hook = await subscribe(receiver, { events: ['sale.ended'] });
+  const { messageId } = (await api.admin.post(`${hook.path}/test`)).body;
+  await api.settled();
+  await api.admin.post(`${hook.path}/replay`, { messageId });
+  await api.settled();
+  expect(receiver.requests).toMatchObject(Array(2).fill({ id: messageId, message: { type: 'webhook.test' } }));
+  expect((await api.admin.post(`${hook.path}/replay`, { messageId: randomUUID() })).status).toBe(404);
+});
+
+test('old secrets sign too until the overlap ends, also if the rotation is sent twice', async () => {
+  await using receiver = await startReceiver();
+  const hook = await subscribe(receiver);
+  const rotate = async (body?) => (await api.admin.post(`${hook.path}/rotate-secret`, body)).body.secret;
+  await rotate();
+  const second = await rotate();
+  await emitAndSend();
+  for (const secret of [hook.secret, second]) expect(verify(secret, receiver.requests[0]).type).toBe('order.paid');
+
+  const last = await rotate({ overlapSeconds: 0 });
+  await emitAndSend();
+  expect(verify(last, receiver.requests[1]).type).toBe('order.paid');
+  for (const secret of [hook.secret, second]) expect(() => verify(secret, receiver.requests[1])).toThrow();
+});
+
+test('bad terms are refused by name, and nothing is stored', async () => {
+  await using receiver = await startReceiver();
+  const { url } = receiver;
+  const put = async (terms, instance = api) => (await instance.admin.put('/v1/admin/webhooks/a', terms)).body;
+  expect(await put({ url }, start())).toMatchObject({ status: 422, detail: expect.stringMatching(/url: .*https/) });
+  expect((await put({ url: 'warehouse' })).detail).toMatch(/url/);
+  expect((await put({ url, events: ['order.payed'] })).detail).toMatch(/events.*order\.paid/);
+  expect((await put({ url, event: ['order.paid'] })).detail).toMatch(/"event"/);
+  expect((await api.admin.get('/v1/admin/webhooks')).body.items).toEqual([]);
+});
+
+test('racing creations keep to the limit, and If-None-Match overwrites nothing', async () => {
+  await using receiver = await startReceiver();
+  const create = (id) => api.admin.put(`/v1/admin/webhooks/${id}`, { url: receiver.url }, { 'If-None-Match': '*' });
+  const statuses = async (count, idOf) =>
+    (await times(count, (n) => create(idOf(n)))).map(({ status }) => status).sort();
+  expect(await statuses(3, () => 'same')).toEqual([201, 412, 412]);
+  expect(await statuses(22, (n) => n)).toEqual([...Array(19).fill(201), 409, 409, 409]);
+});
+
+test('a deleted webhook takes its messages with it', async () => {
+  await using receiver = await startReceiver(() => 500);
+  const hook = await subscribe(receiver);
+  await emitAndSend();
+  expect((await api.admin.delete(hook.path)).status).toBe(204);
+  expect(await retryNow()).toEqual({ attempted: 0, dueInMs: null });
+  expect(await stores.sql('select from breakwater.webhook_attempts')).toEqual([]);
+  for (const part of ['', '/messages', '/attempts']) expect((await hook.read(part)).code).toBe('not_found');
+});
