@@ -16,6 +16,14 @@ provider:
     UPSTASH_REDIS_REST_TOKEN: ${env:UPSTASH_REDIS_REST_TOKEN}
     BREAKWATER_ADMIN_KEY: ${env:BREAKWATER_ADMIN_KEY}
     BREAKWATER_SERVER_KEY: ${env:BREAKWATER_SERVER_KEY}
+  iam:
+    role:
+      statements:
+        # The API sends webhooks from another invocation of itself, so that no shopper waits for a receiver.
+        - Effect: Allow
+          Action: lambda:InvokeFunction
+          Resource:
+            Fn::Sub: arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${self:service}-${sls:stage}-api
 
 package:
   excludeDevDependencies: false
@@ -29,6 +37,9 @@ functions:
     timeout: 30
     # Each instance serves one request at a time and has its own connections, so this cap protects PostgreSQL.
     reservedConcurrency: 200
+    # For the invocations that send webhooks. The scheduled function is their retry.
+    maximumRetryAttempts: 0
+    maximumEventAge: 60
 
   scheduled:
     handler: dist/lambda.scheduled

@@ -3,12 +3,13 @@ import { TrieRouter } from 'hono/router/trie-router';
 import type { Env } from '../shared/runtime/settings.ts';
 import { defaultHeaders } from './http/default-headers.ts';
 import { Problem, problemFor, sendProblem } from './http/problems.ts';
-import { JSON_HEADERS, nextRequestId, replier } from './http/reply.ts';
+import { JSON_HEADERS, replier, requestIdFor } from './http/reply.ts';
 import type { Route, Site } from './http/route.ts';
 import type { Platform } from './platform.ts';
 import { PRODUCT_PATH, productsFromMemory, readProduct, type Shortcut } from './routes/read-product.ts';
 import { loadRoutes, SECTIONS } from './routes/sections.ts';
 import { createServices, type Services } from './services.ts';
+import { isTracing } from './tracing/is-tracing.ts';
 
 export interface AppOptions {
   /** Runs once per instance, before Breakwater adds its routes: the place for your middleware, routes and caches. */
@@ -78,7 +79,10 @@ function handlerFor(path: string, site: Site): Handler {
     if (method === 'get' && path === PRODUCT_PATH) return readProduct(c, services, reply);
     // It promises to call no store, and `reply` may send the counters.
     if (method === 'get' && path === '/health') {
-      return c.body('{"ok":true}', 200, { ...JSON_HEADERS, 'X-Request-Id': nextRequestId() });
+      return c.body('{"ok":true}', 200, {
+        ...JSON_HEADERS,
+        'X-Request-Id': requestIdFor(c.req.header('x-request-id')),
+      });
     }
     routes ??= (await loadRoutes(SECTIONS.filter(({ paths }) => paths.includes(path)))).filter(
       ({ spec }) => spec.path === path,
@@ -90,7 +94,11 @@ function handlerFor(path: string, site: Site): Handler {
     throw new Problem(405, 'method_not_allowed', `This route takes ${Allow}.`, {}, { Allow });
   }
 
-  return (c) => serve(c).catch((error: unknown) => problemFor(error, c, services.runtime, reply));
+  const answer = (c: Context): Promise<Response> =>
+    serve(c).catch((error: unknown) => problemFor(error, c, services.runtime, reply));
+  const traced = async (c: Context): Promise<Response> =>
+    (await import('./tracing/spans.ts')).traceRequest(c, path, services.runtime, answer);
+  return (c) => (isTracing() ? traced(c) : answer(c));
 }
 
 function toHonoPath(template: string): string {

@@ -15,9 +15,23 @@ export interface Lambda {
   scheduled(): Promise<void>;
 }
 
+/** The event with which the function invokes itself, so that no shopper waits for a webhook's receiver. */
+const DELIVER = { source: 'breakwater.webhooks' };
+
 export function createLambda(options: AppOptions = {}): Lambda {
   const background: Promise<unknown>[] = [];
   let instance: Instance | undefined;
+  let hasCaller = false;
+
+  function handOffWebhooks(): Promise<void> | undefined {
+    if (!hasCaller) return undefined;
+    return import('./webhooks/invoke-self.ts').then(({ invokeSelf }) => invokeSelf(DELIVER, process.env));
+  }
+
+  async function deliverWebhooks(): Promise<APIGatewayProxyResult> {
+    await start().services.webhooks.gatherAndRun();
+    return { statusCode: 204, headers: {}, body: '', isBase64Encoded: false };
+  }
 
   function start(): Instance {
     const waitUntil = (work: Promise<unknown>): void => void background.push(work);
@@ -26,6 +40,7 @@ export function createLambda(options: AppOptions = {}): Lambda {
       {
         waitUntil,
         buffersReplies: true,
+        handOffWebhooks,
         clientAddress: (c) => getConnInfo(c).remote.address,
       },
       options,
@@ -52,6 +67,8 @@ export function createLambda(options: AppOptions = {}): Lambda {
 
   return {
     handler(event, context) {
+      hasCaller = Reflect.get(event, 'source') !== DELIVER.source;
+      if (!hasCaller) return finishing(deliverWebhooks());
       // The adapter would percent-encode text that is not ASCII, with no sign that it did. A NUL marks a bad value.
       const headers = event.headers ?? {};
       for (const name of ['shopper-id', 'idempotency-key']) {

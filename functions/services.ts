@@ -5,17 +5,21 @@ import { idempotencyRecords } from '../shared/idempotency/records.ts';
 import { RateLimits } from '../shared/limits/rate-limits.ts';
 import { createLocks, type Locks } from '../shared/locks/locks.ts';
 import { FleetCounters } from '../shared/metrics/fleet-counters.ts';
+import { NamedKeys } from '../shared/operations/named-keys.ts';
 import type { Env } from '../shared/runtime/settings.ts';
 import { createSales, type Sales } from '../shared/sales/sales.ts';
 import { createStorefront, type Storefront } from '../shared/storefront/storefront.ts';
 import { connectStores, type Stores } from '../shared/stores.ts';
+import type { Dispatcher } from '../shared/webhooks/dispatcher.ts';
 import { type Keys, readKeys } from './http/keys.ts';
 import { sessionSigner } from './http/session-signer.ts';
 import type { Platform } from './platform.ts';
+import { createDispatcher } from './webhooks/create-dispatcher.ts';
 
 export interface Services extends Stores {
   platform: Platform;
   keys: Keys;
+  namedKeys: NamedKeys;
   auth: Auth;
   limits: RateLimits;
   counters: FleetCounters;
@@ -24,6 +28,7 @@ export interface Services extends Stores {
   locks: Locks;
   sales: Sales;
   storefront: Storefront;
+  webhooks: Dispatcher;
 }
 
 /** Builds one instance. It throws `misconfigured` for a bad setting, and does no I/O. */
@@ -42,6 +47,7 @@ export function createServices(env: Env, platform: Platform = {}): Services {
     ...stores,
     platform,
     keys,
+    namedKeys: new NamedKeys(stores.database, caches),
     auth,
     limits: new RateLimits(pipelined),
     counters: new FleetCounters(stores),
@@ -50,5 +56,6 @@ export function createServices(env: Env, platform: Platform = {}): Services {
     locks: createLocks(pipelined),
     sales: createSales(stores),
     storefront: createStorefront({ ...pipelined, caches, catalog, scripts: auth.scripts, recordFor }),
+    webhooks: createDispatcher(stores, platform),
   };
 }

@@ -2,11 +2,14 @@
 import { createServer } from 'node:http';
 import { pathToFileURL } from 'node:url';
 import { serveFunctionUrl } from './function-url.ts';
+import { serveInvoke } from './lambda-invoke.ts';
 import { LOOPBACK, listen } from './ports.ts';
 
 type Scheduled = () => Promise<unknown>;
 
 async function hostLambda(bundleUrl: string, port: number): Promise<Scheduled> {
+  // An asynchronous invocation does not hold up requests on AWS, so it gets a copy of the module to itself.
+  Object.assign(process.env, await serveInvoke(async (event) => (await import(`${bundleUrl}?async`)).handler(event)));
   const { handler } = await import(bundleUrl);
   await listen(serveFunctionUrl(handler), port);
   // On AWS the schedule is a second function, so it gets a second copy of the module, with memory of its own.

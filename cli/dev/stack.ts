@@ -34,6 +34,7 @@ export class Stack {
     const env: Record<string, string> = {
       BREAKWATER_ADMIN_KEY: secrets.adminKey,
       BREAKWATER_SERVER_KEY: secrets.serverKey,
+      BREAKWATER_WEBHOOK_ADDRESSES: 'loopback',
       ...Object.fromEntries(given),
     };
     if (!env.UPSTASH_REDIS_REST_URL !== !env.UPSTASH_REDIS_REST_TOKEN) {

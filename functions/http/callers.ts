@@ -1,17 +1,17 @@
 import type { Context } from 'hono';
 import type { Claims } from '../../shared/auth/shop-jwts.ts';
 import { SESSION_ENDED } from '../../shared/auth/shopper-tokens.ts';
+import { NAMED_KEY_PREFIX, type Role } from '../../shared/operations/roles.ts';
 import { fromHeaderText } from '../../shared/runtime/header-text.ts';
 import { isName, NAME_RULE } from '../../shared/runtime/ids.ts';
 import type { Services } from '../services.ts';
-import { roleOf } from './keys.ts';
+import { holderOf } from './keys.ts';
+import { mayCall, type Permission, rolesFor } from './permissions.ts';
 import { Problem } from './problems.ts';
 
-/** Who may call a route. An admin may do whatever the server may. */
-export type Access = 'public' | 'shopper' | 'shopper or server' | 'server' | 'admin';
-
 export interface Caller {
-  role: 'public' | 'shopper' | 'server' | 'admin';
+  role: 'public' | 'shopper' | Role;
+  keyName?: string;
   /** Whom the call acts for: the token's shopper, or the `Shopper-Id` that came with a key. */
   shopperId?: string;
   sessionId?: string;
@@ -19,16 +19,23 @@ export interface Caller {
   claims?: Claims;
 }
 
-/** Checks the credential without calling a store. A public route takes a key, and ignores anything else. */
-export async function identify(c: Context, services: Services, access: Access): Promise<Caller> {
-  const bearer = bearerOf(c);
-  const role = bearer === undefined ? undefined : roleOf(bearer, services.keys);
-  if (access === 'public') return { role: role ?? 'public' };
-  if (bearer === undefined) throw unauthorized('Send a key or a token as "Authorization: Bearer ...".');
+/** Checks the credential from memory. A public route takes a server's or an admin's key, and ignores anything else. */
+export async function identify(c: Context, services: Services, permission: Permission): Promise<Caller> {
+  const { access } = permission;
+  const bearer = bearerOf(c) ?? '';
+  let holder = bearer === '' ? undefined : holderOf(bearer, services.keys);
+  const isNamed = holder === undefined && bearer.startsWith(NAMED_KEY_PREFIX);
+  // Public reads go on through an outage, so they make do with the keys as last known.
+  if (isNamed) holder = await services.namedKeys.holderOf(bearer, { allowStale: access === 'public' });
+  if (access === 'public') return { role: holder && mayCall(holder.role, permission) ? holder.role : 'public' };
+  if (bearer === '') throw unauthorized('Send a key or a token as "Authorization: Bearer ...".');
+  if (isNamed && holder === undefined) throw unauthorized('This key is unknown, or has been revoked.');
 
-  const caller: Caller = role ? { role, shopperId: shopperIdOf(c) } : await identifyShopper(bearer, services);
-  if ((access === 'admin' && role !== 'admin') || (access === 'server' && role === undefined)) {
-    throw new Problem(403, 'forbidden', `This route needs the ${access} key.`);
+  const caller: Caller = holder
+    ? { role: holder.role, keyName: holder.name, shopperId: shopperIdOf(c) }
+    : await identifyShopper(bearer, services);
+  if (holder ? !mayCall(holder.role, permission) : !access.startsWith('shopper')) {
+    throw new Problem(403, 'forbidden', `This route needs a key with the role ${rolesFor(permission)}.`);
   }
   if (access === 'shopper' && caller.shopperId === undefined) {
     throw new Problem(400, 'invalid_request', 'This route acts for a shopper: send a Shopper-Id header with the key.');
@@ -41,7 +48,7 @@ export function sessionEnded(): Problem {
 }
 
 export function hasKey({ role }: Caller): boolean {
-  return role === 'server' || role === 'admin';
+  return role !== 'public' && role !== 'shopper';
 }
 
 export function bearerOf(c: Context): string | undefined {

@@ -1,9 +1,10 @@
 import type * as z from 'zod';
 import type { Limit } from './admission.ts';
-import type { Access, Caller } from './callers.ts';
+import type { Caller } from './callers.ts';
+import type { Permission } from './permissions.ts';
 
 /** A route's whole contract. Its checks, its validation and the OpenAPI document all come from it. */
-export interface RouteSpec {
+export interface RouteSpec extends Permission {
   method: 'get' | 'put' | 'post' | 'patch' | 'delete';
   /** As OpenAPI writes it: `/v1/products/{id}`. It is also listed in routes/sections.ts. */
   path: string;
@@ -11,7 +12,8 @@ export interface RouteSpec {
   tag?: string;
   summary: string;
   description?: string;
-  access: Access;
+  /** An admin's write is logged without this. False is for a machine's feed; `target` replaces the one in the path. */
+  audit?: false | { target: string };
   /** By default `reads` for a GET, and `writes` for the rest. */
   limit?: Limit | ((caller: Caller) => Limit);
   /**

@@ -1,7 +1,7 @@
 import { OpenApiGeneratorV31, type ResponseConfig, type RouteConfig } from '@asteasolutions/zod-to-openapi';
 import * as z from 'zod';
-import type { Access } from './callers.ts';
 import type { RouteSpec } from './contract.ts';
+import { type Access, rolesFor } from './permissions.ts';
 
 /** The problems that any route can give, beside its own. */
 export const COMMON_PROBLEMS = {
@@ -42,8 +42,8 @@ const CREDENTIALS: Record<Access, string[]> = {
 };
 
 const SCHEMES = {
-  adminKey: 'BREAKWATER_ADMIN_KEY. It may do whatever the server key may.',
-  serverKey: 'BREAKWATER_SERVER_KEY. With a Shopper-Id header it acts for that shopper.',
+  adminKey: 'BREAKWATER_ADMIN_KEY, which may do everything, or a named key with a role that the route takes.',
+  serverKey: 'BREAKWATER_SERVER_KEY, or a named key. With a Shopper-Id header it acts for that shopper.',
   shopperToken: "A session token, or the shop's own JWT.",
 };
 
@@ -85,7 +85,8 @@ function describe(spec: RouteSpec): RouteConfig {
     path,
     tags: tag ? [tag] : [],
     summary,
-    description,
+    description:
+      access === 'public' ? description : `${description ?? ''} Takes a key with the role ${rolesFor(spec)}.`.trim(),
     security: CREDENTIALS[access].map((scheme) => ({ [scheme]: [] })),
     request: { params, query, headers, body },
     responses: responsesOf(spec),

@@ -2,7 +2,7 @@ import type { Context } from 'hono';
 import { Fault, type FaultCode, messageOf } from '../../shared/runtime/fault.ts';
 import type { Runtime } from '../../shared/runtime/runtime.ts';
 import { prefixOf } from './prefix.ts';
-import { type HeaderFields, nextRequestId, type Reply } from './reply.ts';
+import { type HeaderFields, type Reply, requestIdFor } from './reply.ts';
 
 /** An error reply (RFC 9457). It is a value with no stack trace, so refusing a crowd stays cheap. Throw it or return it. */
 export class Problem {
@@ -36,19 +36,24 @@ export function problemFor(error: unknown, c: Context, runtime: Runtime, reply: 
   // Where a shop's middleware, such as an error tracker, looks for it.
   if (error instanceof Error) c.error = error;
   const problem = problemOf(error);
-  const requestId = nextRequestId();
+  const requestId = requestIdFor(c.req.header('x-request-id'));
   if (problem.status >= 500) runtime.logFault(error, { requestId, method: c.req.method, path: c.req.path });
   return sendProblem(problem, c, reply, requestId);
 }
 
-export function sendProblem(problem: Problem, c: Context, reply: Reply, requestId = nextRequestId()): Response {
+export function sendProblem(
+  problem: Problem,
+  c: Context,
+  reply: Reply,
+  requestId = requestIdFor(c.req.header('x-request-id')),
+): Response {
   return reply(c, problem.status, bodyOf(problem, requestId, prefixOf(c)), headersOf(problem, requestId));
 }
 
 /** The reply to every request while a setting is wrong. */
 export function startupProblem(error: unknown): Response {
   const problem = problemOf(error);
-  const requestId = nextRequestId();
+  const requestId = requestIdFor(undefined);
   console.error(JSON.stringify({ event: 'fault', code: problem.code, message: messageOf(error), requestId }));
   return new Response(bodyOf(problem, requestId), { status: problem.status, headers: headersOf(problem, requestId) });
 }

@@ -3,6 +3,7 @@ import type { StatusCode } from 'hono/utils/http-status';
 import type { FleetCounters } from '../../shared/metrics/fleet-counters.ts';
 import { randomToken } from '../../shared/runtime/ids.ts';
 import type { Runtime } from '../../shared/runtime/runtime.ts';
+import type { Dispatcher } from '../../shared/webhooks/dispatcher.ts';
 import type { Platform } from '../platform.ts';
 
 export type HeaderFields = Readonly<Record<string, string>>;
@@ -17,6 +18,7 @@ interface ReplyParts {
   runtime: Runtime;
   platform: Platform;
   counters: FleetCounters;
+  webhooks: Dispatcher;
 }
 
 export const JSON_HEADERS: HeaderFields = { 'Content-Type': 'application/json', 'Cache-Control': 'no-store' };
@@ -24,24 +26,29 @@ export const JSON_HEADERS: HeaderFields = { 'Content-Type': 'application/json', 
 let instanceToken: string | undefined;
 let requestCount = 0;
 
-export function nextRequestId(): string {
+const WELL_FORMED_ID = /^[\w.:=+/@-]{1,200}$/;
+
+/** Keeps the `X-Request-Id` that came with the request, if it is well formed. */
+export function requestIdFor(given: string | undefined): string {
+  if (given !== undefined && WELL_FORMED_ID.test(given)) return given;
   // Workers allows no random values while a module loads.
   instanceToken ??= randomToken();
   return `${instanceToken}-${++requestCount}`;
 }
 
-/** Serverless has no timers between requests, so replies send the counters. */
-export function flushCountersIfDue({ counters }: ReplyParts, now: number): void {
+/** Serverless has no timers between requests, so replies start the background work that is due. */
+export function startDueWork({ counters, webhooks }: ReplyParts, now: number): void {
   if (now >= counters.flushAt) counters.flushInBackground();
+  webhooks.wakeIfDue(now);
 }
 
 /** `ownMiddleware` is how many of the handlers that run before a route's are Breakwater's own. */
 export function replier(parts: ReplyParts, ownMiddleware: number): Reply {
   const { runtime, platform } = parts;
   return (c, status, body, fields) => {
-    flushCountersIfDue(parts, runtime.now());
+    startDueWork(parts, runtime.now());
     const headers: Record<string, string> = { ...fields };
-    headers['X-Request-Id'] ??= nextRequestId();
+    headers['X-Request-Id'] ??= requestIdFor(c.req.header('x-request-id'));
     if (c.req.routeIndex <= ownMiddleware) {
       return new Response(body, { status, headers: platform.toHeaders?.(headers) ?? headers });
     }

@@ -5,6 +5,7 @@ import type { ReadOptions } from '../../shared/cache/cache.ts';
 import { describeIssues } from '../../shared/runtime/fields.ts';
 import type { Services } from '../services.ts';
 import { Admission } from './admission.ts';
+import { actionOf, audited, isAudited } from './audited.ts';
 import { limitBody, parseJson } from './body.ts';
 import { bearerOf, type Caller, identify } from './callers.ts';
 import type { RouteSpec } from './contract.ts';
@@ -60,7 +61,7 @@ export function route<const Spec extends RouteSpec>(
   const headerNames = Object.keys(spec.headers?.shape ?? {});
 
   async function serve(c: Context, { services, reply, specs }: Site): Promise<Response> {
-    const caller = await identify(c, services, spec.access);
+    const caller = await identify(c, services, spec);
     const admission = new Admission(c, services, caller, typeof limit === 'function' ? limit(caller) : limit);
     const verifying = admission.fallBackOnToken(bearerOf(c));
     if (verifying) await verifying;
@@ -86,7 +87,10 @@ export function route<const Spec extends RouteSpec>(
     };
     const call = untyped as Call<Spec>;
     const refusal = refuseEarly && (await refuseEarly(call));
-    return refusal?.ok === false ? refusal : await admitAndHandle(admission, call);
+    if (refusal?.ok === false) return refusal;
+    if (!isAudited(spec, caller, call.query)) return await admitAndHandle(admission, call);
+    const action = actionOf(spec, c.req.param(), caller.keyName ?? '');
+    return await audited(services, action, () => admitAndHandle(admission, call));
   }
 
   async function admitAndHandle(admission: Admission, call: Call<Spec>): Promise<Response> {

@@ -91,6 +91,7 @@ const changes = route(
     ...common,
     method: 'post',
     path: '/v1/admin/changes',
+    audit: false,
     summary: 'Take Debezium or Canal change messages',
     description: "One message or an array. Each cache's `tables` option maps rows to its keys.",
     rawBody: ['application/json'],

@@ -8,8 +8,9 @@ import { CACHE_STATUS, catalogHeaders, skipsMemory } from '../http/cached-reads.
 import { bearerOf, identify } from '../http/callers.ts';
 import { corsHeaders } from '../http/cors.ts';
 import { Problem, sendProblem } from '../http/problems.ts';
-import { flushCountersIfDue, type HeaderOf, nextRequestId, type Reply } from '../http/reply.ts';
+import { type HeaderOf, type Reply, requestIdFor, startDueWork } from '../http/reply.ts';
 import type { Services } from '../services.ts';
+import { isTracing } from '../tracing/is-tracing.ts';
 
 const PREFIX = '/v1/products/';
 export const PRODUCT_PATH = `${PREFIX}{id}`;
@@ -30,12 +31,13 @@ export function productsFromMemory(services: Services): Shortcut {
   const { corsOrigins } = runtime.settings;
   return (method, path, header) => {
     if (method !== 'GET' || !path.startsWith(PREFIX) || skipsMemory(header('cache-control'))) return undefined;
+    if (isTracing()) return undefined;
     const now = runtime.now();
     const document = catalog.products.peek(path.slice(PREFIX.length), now)?.value;
     if (document === undefined) return undefined;
-    flushCountersIfDue(services, now);
+    startDueWork(services, now);
     const found = toReply(services, document, 'memory', header);
-    found.headers['X-Request-Id'] = nextRequestId();
+    found.headers['X-Request-Id'] = requestIdFor(header('x-request-id'));
     if (corsOrigins.length > 0) Object.assign(found.headers, corsHeaders(corsOrigins, header));
     return found;
   };
@@ -45,7 +47,12 @@ export async function readProduct(c: Context, services: Services, reply: Reply):
   const id = c.req.param('id') as string;
   const problem = productIdProblem(id, services.runtime);
   if (problem !== undefined) throw new Problem(400, 'invalid_request', problem);
-  const admission = new Admission(c, services, await identify(c, services, 'public'), 'misses');
+  const admission = new Admission(
+    c,
+    services,
+    await identify(c, services, { method: 'get', access: 'public' }),
+    'misses',
+  );
   await admission.fallBackOnToken(bearerOf(c));
   const { value, tier } = await services.catalog.products.read(id, admission.readOptions());
   if (value === undefined) {

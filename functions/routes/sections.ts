@@ -116,6 +116,26 @@ export const SECTIONS: Section[] = [
     load: async () => (await import('./order-statistics.ts')).orderStatisticsRoutes,
   },
   {
+    paths: [
+      '/v1/admin/webhooks',
+      '/v1/admin/webhooks/{id}',
+      '/v1/admin/webhooks/{id}/rotate-secret',
+      '/v1/admin/webhooks/{id}/test',
+      '/v1/admin/webhooks/{id}/replay',
+      '/v1/admin/webhooks/{id}/messages',
+      '/v1/admin/webhooks/{id}/attempts',
+    ],
+    load: async () => (await import('./webhooks.ts')).webhookRoutes,
+  },
+  {
+    paths: ['/v1/whoami', '/v1/admin/keys', '/v1/admin/keys/{id}'],
+    load: async () => (await import('./keys.ts')).keyRoutes,
+  },
+  {
+    paths: ['/v1/admin/audit-log'],
+    load: async () => [(await import('./audit-log.ts')).auditLogRoute],
+  },
+  {
     paths: ['/v1/admin/caches', '/v1/admin/caches/{cache}/pins/{key}', '/v1/admin/invalidations', '/v1/admin/changes'],
     load: async () => (await import('./caches.ts')).cacheRoutes,
   },

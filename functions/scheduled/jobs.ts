@@ -1,4 +1,5 @@
 import type { Services } from '../services.ts';
+import { deliverWebhooks } from './deliver-webhooks.ts';
 import { expireHolds } from './expire-holds.ts';
 import { foldCategoryCounts } from './fold-category-counts.ts';
 import { pruneLocks } from './prune-locks.ts';
@@ -23,5 +24,6 @@ export const JOBS: Record<string, Job> = {
   foldCategoryCounts,
   pruneLocks,
   tidyStorefront,
+  deliverWebhooks,
   rebuildBloom,
 };

@@ -1,21 +1,27 @@
 // This runs in browsers too. It takes types from the rest of the project, and no code but `withLock`.
 import { type LockCalls, lockCalls } from './locks.ts';
+import { type OperatingCalls, operatingCalls } from './operating.ts';
 import { type SellingCalls, sellingCalls } from './selling.ts';
 import { type StorefrontCalls, storefrontCalls } from './storefront.ts';
 import { type ClientOptions, DEFAULT_TIMEOUT_MS, type Send, sender } from './transport.ts';
 
 export type { Product } from '../catalog/product-schema.ts';
 export type { HeldLock, LockOptions, LockResult } from '../locks/with-lock.ts';
+export type { AuditEntry, Key, NewKey } from '../operations/operations-schema.ts';
+export type { KeyHolder, Role } from '../operations/roles.ts';
 export type { Order, OrderEvent, Refund } from '../sales/order-schema.ts';
 export type { Page } from '../sales/pages.ts';
 export type { Reservation } from '../sales/reservation-schema.ts';
 export type { Sale, SaleStatus } from '../sales/sale-schema.ts';
+export type { EventType } from '../webhooks/event-types.ts';
+export type { Webhook, WebhookAttempt, WebhookMessage, WebhookWithSecret } from '../webhooks/webhook-schema.ts';
 export type { CallOptions, KeyedOptions } from './requests.ts';
 export { BreakwaterError, type Refusal, type Result } from './results.ts';
 export type { Cart } from './storefront.ts';
 export type { ClientOptions };
 
 export interface Client extends SellingCalls, StorefrontCalls, LockCalls {
+  admin: SellingCalls['admin'] & OperatingCalls;
   /** With the server key: a client that acts for this shopper. */
   forShopper(shopperId: string): Client;
   /** For a route that has no method here. */
@@ -26,7 +32,9 @@ export function createClient(options: ClientOptions): Client {
   function build(shopperId?: string): Client {
     const send = sender(options, shopperId);
     const locks = lockCalls(send, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
-    return { ...sellingCalls(send), ...storefrontCalls(send), ...locks, send, forShopper };
+    const selling = sellingCalls(send);
+    const admin = { ...selling.admin, ...operatingCalls(send) };
+    return { ...selling, ...storefrontCalls(send), ...locks, admin, send, forShopper };
   }
 
   function forShopper(shopperId: string): Client {

@@ -18,6 +18,7 @@ export interface RequestOptions extends KeyedOptions {
   query?: object;
   /** Sent as JSON. */
   body?: unknown;
+  headers?: Record<string, string>;
   /** For a logout: if an attempt got no answer and its token is then refused, the call has done its job. */
   endsCredential?: boolean;
 }

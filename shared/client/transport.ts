@@ -36,9 +36,9 @@ export function sender(client: ClientOptions, shopperId?: string): Send {
   if (!/^https?:\/\//.test(url)) throw new TypeError('url must be an address such as https://api.shop.example.');
   const base = url.replace(/\/$/, '');
 
-  async function headersFor({ body, fresh, idempotencyKey }: RequestOptions): Promise<Headers> {
+  async function headersFor({ body, fresh, idempotencyKey, headers: given }: RequestOptions): Promise<Headers> {
     const bearer = typeof credential === 'function' ? await credential() : credential;
-    const headers = new Headers();
+    const headers = new Headers(given);
     // A setting holds two keys during a rotation, the new one first.
     if (bearer) headers.set('Authorization', `Bearer ${bearer.split(',')[0]?.trim()}`);
     if (shopperId !== undefined) headers.set('Shopper-Id', toHeaderText(shopperId));

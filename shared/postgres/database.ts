@@ -1,3 +1,4 @@
+import type { ClientBase } from 'pg';
 import { Guard } from '../runtime/guard.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { addressIdOf, type DatabaseAddress } from './address.ts';
@@ -42,6 +43,7 @@ export class Database {
   readonly #connections: Connections;
   readonly #share: ConnectionShare;
   readonly #runtime: Runtime;
+  readonly #noticeListeners = new Map<string, () => void>();
   #schemaCheck: SchemaCheck | undefined;
 
   constructor(address: DatabaseAddress, runtime: Runtime) {
@@ -65,9 +67,16 @@ export class Database {
     this.#schemaCheck = check;
   }
 
+  /** Calls `listener` when a transaction that raised this notice has ended, whether or not it is known to have committed. */
+  onNotice(message: string, listener: () => void): void {
+    this.#noticeListeners.set(message, listener);
+  }
+
   /** One statement, in a transaction of its own. `bigint` and `numeric` columns arrive as strings. */
   query<Row>(text: string, values: unknown[] = [], options: QueryOptions = {}): Promise<Row[]> {
-    return this.#session(options, (query) => query<Row>(...this.#connections.uncached(text, values)));
+    return this.#traced(text, () =>
+      this.#session(options, (query) => query<Row>(...this.#connections.uncached(text, values))),
+    );
   }
 
   /** As `query`, for a statement that always gives one row. */
@@ -79,22 +88,44 @@ export class Database {
 
   /** Several statements under one deadline. If `work` throws, its connection is closed, which rolls it back. */
   transaction<T>(work: (query: Query) => Promise<T>, options: QueryOptions = WRITE): Promise<T> {
-    return this.#session(options, async (query) => {
-      await query('begin');
-      const result = await work(query);
-      await query('commit');
-      return result;
-    });
+    return this.#traced('begin', () =>
+      this.#session(options, async (query) => {
+        await query('begin');
+        const result = await work(query);
+        await query('commit');
+        return result;
+      }),
+    );
   }
 
   close(): Promise<void> {
     return this.#connections.close();
   }
 
+  #traced<T>(text: string, call: () => Promise<T>): Promise<T> {
+    const { traceCall } = this.#runtime;
+    if (traceCall === undefined) return call();
+    const name = `PostgreSQL ${/\bbreakwater\.(\w+)/.exec(text)?.[1] ?? /\w+/.exec(text)?.[0]}`;
+    return traceCall(name, { 'db.system.name': 'postgresql', 'db.query.text': text }, call);
+  }
+
+  async #hearNotices<T>(client: ClientBase, work: () => Promise<T>): Promise<T> {
+    const heard = new Set<string>();
+    const hear = ({ message = '' }: { message?: string }): void => void heard.add(message);
+    client.on('notice', hear);
+    try {
+      return await work();
+    } finally {
+      client.off('notice', hear);
+      for (const message of heard) this.#noticeListeners.get(message)?.();
+    }
+  }
+
   #session<T>(options: QueryOptions, work: (query: Query) => Promise<T>): Promise<T> {
     const { settings, metrics, now } = this.#runtime;
     const timeoutMs = Math.max(options.timeoutMs ?? 0, settings.timeoutMs);
     const { isPurchase = false, anySchema } = options;
+    const comment = this.#runtime.auditComment?.() ?? '';
     return (isPurchase ? this.#purchaseGuard : this.guard).run(timeoutMs, () => {
       const deadline = now() + timeoutMs;
       return this.#share.use({ isPurchase, deadline }, ({ client }) => {
@@ -102,16 +133,17 @@ export class Database {
           // The caller has been told of the timeout, so nothing more may be sent, least of all a commit.
           if (now() >= deadline) throw faultOf(new Error('timeout'));
           metrics.add('database_statements');
-          const statement = { text, values, query_timeout: deadline - now() };
+          const statement = { text: comment + text, values, query_timeout: deadline - now() };
           return (await client.query(statement).catch((error: unknown) => Promise.reject(faultOf(error, text)))).rows;
         };
-        return work(async (text, values) => {
+        const query: Query = async (text, values) => {
           if (this.#schemaCheck && !anySchema && OUR_SCHEMA.test(text)) {
             await this.#schemaCheck((check, inputs = []) => send(...this.#connections.uncached(check, inputs)));
             this.#schemaCheck = undefined;
           }
           return send(text, values);
-        });
+        };
+        return this.#hearNotices(client, () => work(query));
       });
     });
   }

@@ -23,7 +23,11 @@ export class GuardedTransport {
   }
 
   sendAll(commands: Command[]): Promise<Outcome[]> {
-    return this.guard.run(this.#runtime.settings.timeoutMs, () => this.#call(commands));
+    const { settings, traceCall } = this.#runtime;
+    const call = (): Promise<Outcome[]> => this.guard.run(settings.timeoutMs, () => this.#call(commands));
+    if (traceCall === undefined) return call();
+    const operation = commands.length === 1 ? String(commands[0]?.[0]) : 'PIPELINE';
+    return traceCall(`Redis ${operation}`, { 'db.system.name': 'redis', 'db.operation.name': operation }, call);
   }
 
   async #call(commands: Command[]): Promise<Outcome[]> {

@@ -7,6 +7,13 @@ import { within } from './time.ts';
 
 export type { Host };
 
+/** Runs a call to a store in a span. The attributes hold no keys or values, which may be a shopper's. */
+export type TraceCall = <T>(
+  name: string,
+  attributes: Record<string, string | number>,
+  call: () => Promise<T>,
+) => Promise<T>;
+
 /** One instance's settings, clock, log, counters and background work. */
 export class Runtime {
   readonly settings: Settings;
@@ -14,6 +21,10 @@ export class Runtime {
   /** Milliseconds since 1970, on this instance's own clock. */
   readonly now: () => number;
   readonly closesSockets: boolean;
+  /** Set by the first admin write. Within one, it gives the comment that marks a statement for the audit log. */
+  auditComment?: () => string | undefined;
+  /** Set by the first request that is traced. */
+  traceCall?: TraceCall;
   readonly #host: Host;
 
   constructor(settings: Settings, host: Host = {}) {

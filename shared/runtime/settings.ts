@@ -62,6 +62,8 @@ export const SETTINGS = {
   instanceLoadsPerSecond: integer('BREAKWATER_INSTANCE_LOADS_PER_SECOND', 100, 1, 1_000_000),
   metricsSeconds: integer('BREAKWATER_METRICS_SECONDS', 2, 0, 3600),
 
+  webhookAddresses: choice('BREAKWATER_WEBHOOK_ADDRESSES', ['public', 'loopback']),
+
   lockStore: choice('BREAKWATER_LOCK_STORE', ['redis', 'redlock', 'postgres']),
   lockRememberSeconds: integer('BREAKWATER_LOCK_REMEMBER_SECONDS', 30, 2, 3600),
   redlockUrls: list('BREAKWATER_REDLOCK_URLS'),
