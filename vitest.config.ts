@@ -12,8 +12,8 @@ const textFiles = {
   load: (id) => (id.endsWith(AS_TEXT) ? textModule(decodeURIComponent(id.slice(1, -AS_TEXT.length))) : null),
 };
 
-// These need Chromium or the package registry, so each runs only under its own `--mode`.
-const SEPARATE = { browser: 'test/browser', install: 'test/package/installed' };
+// These need Chromium, Varnish or the package registry, so each runs only under its own `--mode`.
+const SEPARATE = { browser: 'test/browser', cdn: 'test/cdn', install: 'test/package/installed' };
 
 export default defineConfig(({ mode }) => ({
   plugins: [textFiles],

@@ -3,15 +3,28 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { COMMON_PROBLEMS } from '../functions/http/openapi.ts';
 import { loadRoutes } from '../functions/routes/sections.ts';
+import { SETTINGS } from '../shared/runtime/settings.ts';
 
 const routes = await loadRoutes();
 const read = (path: string) => readFileSync(path, 'utf8');
 const pages = globSync(['*.md', 'docs/*.md']);
 
-test('every setting is documented', () => {
+test('the reference lists the settings that there are, with their defaults', () => {
+  const rows = [...read('docs/reference.md').matchAll(/^\| `([A-Z_]+)` \| `?(.*?)`? \|/gm)];
+  const declared = Object.values(SETTINGS).map(({ name, read }) => [name, String(read(undefined) ?? '') || 'none']);
+  expect(Object.fromEntries(rows.map(([, name, fallback]) => [name, fallback]))).toEqual(Object.fromEntries(declared));
+});
+
+test('no other file reads a setting, and no page names one that does not exist', () => {
+  const names = Object.values(SETTINGS).map(({ name }) => name);
   const source = globSync('{functions,shared}/**/*.ts').map(read).join();
-  const docs = pages.map(read).join();
-  expect(source.match(/BREAKWATER_[A-Z_]+/g).filter((name) => !docs.includes(`\`${name}\``))).toEqual([]);
+  expect(source.match(/env(\.|\[')BREAKWATER_\w+/g)).toBeNull();
+  const ofCommands = globSync('cli/**/*.ts').map(read).join();
+  const named = pages
+    .map(read)
+    .join()
+    .match(/BREAKWATER_[A-Z_]+/g);
+  expect(named.filter((name) => !names.includes(name) && !ofCommands.includes(name))).toEqual([]);
 });
 
 test('the reference lists the error codes that the routes have', () => {

@@ -106,6 +106,17 @@ describe("the shop's JWTs", () => {
     expect(() => shop.instance({ ...BY_SECRET, ...env })).toThrow(name);
   });
 
+  it.each([
+    [{ aud: undefined, azp: 'breakwater' }, '200'],
+    [{ aud: undefined, client_id: 'breakwater' }, '200'],
+    [{ aud: ['another', 'breakwater'] }, '200'],
+    [{ aud: 'another', azp: 'breakwater' }, '401 unauthorized'],
+    [{ aud: undefined, azp: 'another' }, '401 unauthorized'],
+    [{ aud: undefined }, '401 unauthorized'],
+  ])('finds the audience where Clerk and Cognito put it, if there is no aud: %j', async (claims, outcome) => {
+    expect(await outcomeAt(shop.instance(BY_SECRET), sign(secretKey(), claims))).toBe(outcome);
+  });
+
   it('takes the shopper from another claim, also a number', async () => {
     const { tokens } = shop.instance({ ...BY_SECRET, BREAKWATER_JWT_SHOPPER_CLAIM: 'customer' }).services.auth;
     expect(await tokens.verify(await sign(secretKey(), { customer: 42 }))).toMatchObject({ shopperId: '42' });

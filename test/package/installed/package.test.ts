@@ -94,6 +94,26 @@ describe.each(Object.keys(SOURCES))(`installed from %s, on Node ${nodeVersion}`,
   });
 
   const toml = `name = "shop"\nmain = "workers.ts"\ncompatibility_date = "${COMPATIBILITY_DATE}"\ncompatibility_flags = ["nodejs_compat"]`;
+  test("the five-line Worker's own middleware guards every route", async () => {
+    write('members.ts', /```ts\n(.*?)```/s.exec(readFileSync('docs/package.md', 'utf8'))[1]);
+    write('wrangler.toml', toml.replace('workers.ts', 'members.ts'));
+    await succeed(['wrangler', 'deploy', '--dry-run', '--outdir', 'dist'], { cwd });
+    await using stores = await startStores();
+    const env = { ...stores.env, ...PATIENT };
+    await using fleet = await startFleet({ runtime: 'workers', env, bundle: join(cwd, 'dist/members.js') });
+    const member = { 'member-token': 'Bearer change-me' };
+    const product = { title: 'Shoe', currency: 'USD', variants: [{ id: '42', price: 100 }] };
+    await fleet.admin.put('/v1/admin/products/x', product, member);
+    for (let read = 0; read < 3; read++) expect((await fleet.public.get('/v1/products/x', member)).status).toBe(200);
+    const { paths } = (await fleet.public.get('/openapi.json', member)).body;
+    for (const [path, methods] of Object.entries({ ...paths, '/console': { get: {} } })) {
+      for (const method of Object.keys(methods)) {
+        const { status } = await fleet.admin.request(method.toUpperCase(), path.replace(/\{\w+\}/g, 'x'));
+        expect(status, `${method} ${path}`).toBe(401);
+      }
+    }
+  });
+
   test.each([
     ['workers', 'wrangler deploy --dry-run --outdir dist'],
     ['lambda', example('lambda', 'sh').replace('npx ', '')],
