@@ -23,14 +23,14 @@ const uuid = (n: number) => `00000000-0000-4000-8000-${String(n).padStart(12, '0
 const texts = (n: number) => ['known', 'queued', `unknown-${n}`, uuid(n), String(n), `${n}_a`, `${1e12 + n}_a`];
 
 /** The nth value for a schema. Among texts it takes turns at those that fit, names that exist and names that do not. */
-function valueOf(schema, n: number) {
-  if (schema.$ref) return valueOf(document.components.schemas[schema.$ref.split('/').at(-1)], n);
-  const choices = schema.enum ?? (schema.anyOf ?? schema.oneOf)?.map((one) => valueOf(one, n));
+function sampleOf(schema, n: number) {
+  if (schema.$ref) return sampleOf(document.components.schemas[schema.$ref.split('/').at(-1)], n);
+  const choices = schema.enum ?? (schema.anyOf ?? schema.oneOf)?.map((one) => sampleOf(one, n));
   if (choices) return choices[n % choices.length];
-  if (schema.type === 'array') return [valueOf(schema.items, n)];
+  if (schema.type === 'array') return [sampleOf(schema.items, n)];
   if (schema.type === 'boolean') return n % 2 === 0;
   if (schema.type === 'object') {
-    return Object.fromEntries((schema.required ?? []).map((name) => [name, valueOf(schema.properties[name], n)]));
+    return Object.fromEntries((schema.required ?? []).map((name) => [name, sampleOf(schema.properties[name], n)]));
   }
   if (/integer|number/.test(schema.type))
     return Math.min(Math.max(1 + (n % 80), schema.minimum ?? 0), schema.maximum ?? 80);
@@ -43,12 +43,12 @@ function requestOf({ path, operation }, n: number) {
   const [query, headers] = [new URLSearchParams(), {}];
   let url = path;
   for (const [index, { name, in: place, required, schema }] of (operation.parameters ?? []).entries()) {
-    if (place === 'path') url = url.replace(`{${name}}`, valueOf(schema, n));
+    if (place === 'path') url = url.replace(`{${name}}`, sampleOf(schema, n));
     else if (place === 'header' && required) headers[name] = `key-${n}`;
-    else if (place === 'query' && (required || (n >> index) % 2 === 1)) query.set(name, valueOf(schema, n));
+    else if (place === 'query' && (required || (n >> index) % 2 === 1)) query.set(name, sampleOf(schema, n));
   }
   const body = operation.requestBody?.content['application/json']?.schema;
-  return { url: `${url}?${query}`, headers, body: body && valueOf(body, n) };
+  return { url: `${url}?${query}`, headers, body: body && sampleOf(body, n) };
 }
 
 const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
