@@ -18,33 +18,46 @@ import { stopSignal } from '../stop-signal.ts';
 
 export const help = `Usage: breakwater import FILE [flags]
 
-Checks all of a Shopify, WooCommerce or plain CSV file, or of JSON Lines, and then sends it in batches.
+Checks all of a Shopify, WooCommerce or plain CSV file, a Google or Meta merchant feed, or JSON Lines,
+and then sends it in batches.
 Each product in the file is replaced whole. Other products, and all sales, stay as they are.
 
   --currency CODE   the currency of rows that name none, such as USD
   --dry-run         check the file, and write nothing
   --columns LIST    which header holds which field: "id:Artikel,title:Name,price:Preis"
-  --format NAME     shopify, woocommerce or plain (told by the header)
+  --ignore LIST     headers of columns to leave out: "Discount,On sale"
+  --format NAME     shopify, woocommerce, feed or plain (told by the header)
+  --time-zone NAME  of the file's dates, such as Europe/Berlin (the shop's)
   --decimal MARK    point or comma (the one that the file's prices show)
   --charset NAME    the file's encoding, such as windows-1252 (utf-8)
 ${TARGET_HELP}`;
 
 const TEXT = { type: 'string' } as const;
-const READING_FLAGS = { currency: TEXT, columns: TEXT, format: TEXT, decimal: TEXT, charset: TEXT };
+const READING_FLAGS = {
+  currency: TEXT,
+  columns: TEXT,
+  ignore: TEXT,
+  'time-zone': TEXT,
+  format: TEXT,
+  decimal: TEXT,
+  charset: TEXT,
+};
 const FLAGS = { ...READING_FLAGS, ...TARGET_FLAGS, 'dry-run': { type: 'boolean' } } as const;
 
 export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
-  const { url: _url, 'data-dir': _dataDir, 'dry-run': isDryRun, ...given } = values;
+  const { url: _url, 'data-dir': _dataDir, 'dry-run': isDryRun, 'time-zone': timeZone, ...given } = values;
   const [path] = positionals;
   if (path === undefined || positionals.length > 1) throw new UsageFailure('Name one file to import.');
-  const { data: options, error } = ImportOptions.safeParse(given);
-  if (!options) throw new UsageFailure(`--${describeIssues(error).join('\n--')}`);
+  const { data: options, error } = ImportOptions.safeParse({ ...given, timeZone });
+  if (!options) throw new UsageFailure(`--${describeIssues(error).join('\n--').replace('timeZone', 'time-zone')}`);
 
   // The file is held to the deployment's own rule for ids, or a batch could be refused after others were written.
   const api = connectAdminApi(values);
-  const { productIds } = await api.call<{ productIds: string }>('GET', '/v1/admin/imports/rules');
-  const runtime = new Runtime(readSettings({ BREAKWATER_PRODUCT_IDS: productIds }));
+  const rules = await api.call<{ productIds: string; timeZone: string }>('GET', '/v1/admin/imports/rules');
+  const runtime = new Runtime(
+    readSettings({ BREAKWATER_PRODUCT_IDS: rules.productIds, BREAKWATER_TIME_ZONE: rules.timeZone }),
+  );
 
   // Little is live at any time, but on a large machine V8 would let hundreds of megabytes of garbage pile up.
   setFlagsFromString('--optimize-for-size');
@@ -72,14 +85,15 @@ export async function run(args: string[]): Promise<number> {
 
     printFindings('warning', outcome.warnings, outcome.warningCount);
     const contents = `${countOf(outcome.products, 'product')} with ${countOf(outcome.variants, 'variant')}`;
+    const drafts = outcome.drafts > 0 ? ` Shoppers will not see ${countOf(outcome.drafts, 'draft')}.` : '';
     if (isDryRun) {
-      console.log(`The file is valid (${outcome.format}): ${contents}. Nothing was written.`);
+      console.log(`The file is valid (${outcome.format}): ${contents}.${drafts} Nothing was written.`);
       return 0;
     }
     const onProgress = (share: number): void => progress.show('Sending', share);
     const changed = await sendBatches(api, batches.read(), { total: outcome.products, signal, onProgress });
     progress.clear();
-    console.log(`Imported ${contents} (${outcome.format}); ${changed.toLocaleString('en')} new or changed.`);
+    console.log(`Imported ${contents} (${outcome.format}); ${changed.toLocaleString('en')} new or changed.${drafts}`);
     return 0;
   } finally {
     progress.clear();

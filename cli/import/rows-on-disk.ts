@@ -1,8 +1,8 @@
 import { appendFileSync, createReadStream, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { hashText } from '../../shared/catalog/import/codes.ts';
 import { type Group, type Row, type RowGroups, RowsInMemory } from '../../shared/catalog/import/rows.ts';
-import { hashText } from '../../shared/catalog/import/variants.ts';
 
 const FILE_BYTES_PER_PART = 2 ** 20;
 // A pipe has no size, so the fewest parts must still do for a large catalogue.

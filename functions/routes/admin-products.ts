@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { ProductDocument } from '../../shared/catalog/product-document.ts';
 import { productIdProblem } from '../../shared/catalog/product-ids.ts';
 import { Product, ProductInput } from '../../shared/catalog/product-schema.ts';
-import { Id } from '../../shared/runtime/fields.ts';
+import { Id, Name } from '../../shared/runtime/fields.ts';
 import { IdParams, PageQuery, pageOf } from '../http/fields.ts';
 import { prefixOf } from '../http/prefix.ts';
 import { Problem } from '../http/problems.ts';
@@ -34,11 +34,14 @@ const list = route(
     method: 'get',
     path: '/v1/admin/products',
     summary: 'List products from the database, drafts included',
-    query: PageQuery.extend({ cursor: Id.optional() }),
+    query: PageQuery.extend({
+      cursor: Id.optional(),
+      q: Name.or(z.literal('')).optional().meta({ description: 'A part of the id or the title, in any case.' }),
+    }),
     replies: { 200: pageOf(Product) },
   },
   async ({ services, query, send }) =>
-    send(200, await services.catalog.listAll(query.cursor ?? '', query.limit), JSON_HEADERS),
+    send(200, await services.catalog.listAll(query.cursor ?? '', query.limit, query.q), JSON_HEADERS),
 );
 
 const get = route(

@@ -1,10 +1,12 @@
 import type { Context } from 'hono';
 import * as z from 'zod';
 import type { ImportedProduct } from '../../shared/catalog/import/assemble.ts';
-import { describeFinding, Finding } from '../../shared/catalog/import/findings.ts';
+import { describeFinding } from '../../shared/catalog/import/findings.ts';
 import { ImportOptions } from '../../shared/catalog/import/options.ts';
-import { type Refusal, readCatalog } from '../../shared/catalog/import/read-catalog.ts';
+import { readCatalog } from '../../shared/catalog/import/read-catalog.ts';
+import { ImportReport, type Refusal } from '../../shared/catalog/import/report.ts';
 import { RowsInMemory } from '../../shared/catalog/import/rows.ts';
+import { binaryProblem } from '../../shared/catalog/import/text.ts';
 import { type Route, route } from '../http/route.ts';
 
 const MAX_FILE_BYTES = 5 * 2 ** 20;
@@ -16,17 +18,6 @@ const ImportQuery = ImportOptions.extend({
   dryRun: z.stringbool().default(false).meta({ description: 'Check the file, and write nothing.' }),
 });
 
-const ImportReport = z
-  .object({
-    format: z.enum(['shopify', 'woocommerce', 'plain']),
-    products: z.int(),
-    variants: z.int(),
-    changed: z.int().nullable().meta({ description: 'Products that were new or different. Null in a dry run.' }),
-    warnings: z.array(Finding).meta({ description: 'The first 100.' }),
-    warningCount: z.int(),
-  })
-  .meta({ id: 'ImportReport' });
-
 const importFile = route(
   {
     method: 'post',
@@ -34,11 +25,12 @@ const importFile = route(
     tag: 'Import',
     summary: 'Import a file of products',
     description:
-      'The body is a Shopify, WooCommerce or plain CSV file, or JSON Lines, of up to 5 MB. All of it is written or ' +
-      'none. Each product in it is replaced whole; other products, and all sales, stay as they are.',
+      'The body is a Shopify, WooCommerce or plain CSV file, a Google or Meta merchant feed, or JSON Lines, of up ' +
+      'to 5 MB. All of it is written or none. ' +
+      'Each product in it is replaced whole; other products, and all sales, stay as they are.',
     access: 'admin',
     query: ImportQuery,
-    rawBody: ['text/csv', 'application/jsonl', 'application/octet-stream'],
+    rawBody: ['text/csv', 'application/xml', 'application/jsonl', 'application/octet-stream'],
     maxBodyBytes: MAX_FILE_BYTES,
     replies: { 200: ImportReport },
     problems: { invalid_file: [422, 'Nothing was imported. `errors` lists the first 100 faults by row and column.'] },
@@ -46,7 +38,7 @@ const importFile = route(
   async ({ c, services, query: { dryRun, ...given }, json, refuse }) => {
     const refuseFile = (refusal: Refusal): Response => refuse('invalid_file', describeRefusal(refusal), refusal);
     const bytes = new Uint8Array(await c.req.arrayBuffer());
-    if (wasMangled(c)) return refuseFile({ errors: [{ message: MANGLED }], errorCount: 1 });
+    if (wasMangled(c)) return refuseFile({ errors: [{ message: binaryProblem(bytes) ?? MANGLED }], errorCount: 1 });
 
     const products: ImportedProduct[] = [];
     const { kind, ...outcome } = await readCatalog(chunksOf(bytes), {
@@ -70,10 +62,19 @@ const importRules = route(
     summary: 'Read the rules that a file must meet',
     description: 'For a client that checks a large file itself before it sends the parts.',
     access: 'admin',
-    replies: { 200: z.object({ productIds: z.enum(['any', 'snowflake']), maxBytes: z.int(), maxRows: z.int() }) },
+    replies: {
+      200: z.object({
+        productIds: z.enum(['any', 'snowflake']),
+        timeZone: z.string(),
+        maxBytes: z.int(),
+        maxRows: z.int(),
+      }),
+    },
   },
-  ({ services, json }) =>
-    json(200, { productIds: services.runtime.settings.productIds, maxBytes: MAX_FILE_BYTES, maxRows: MAX_ROWS }),
+  ({ services, json }) => {
+    const { productIds, timeZone } = services.runtime.settings;
+    return json(200, { productIds, timeZone, maxBytes: MAX_FILE_BYTES, maxRows: MAX_ROWS });
+  },
 );
 
 export const importRoutes: Route[] = [importFile, importRules];

@@ -72,12 +72,15 @@ const listCategories = route(
     path: '/v1/categories',
     tag,
     summary: 'The category tree',
+    description:
+      'Up to about 12,000 categories are one page. A category whose children go on in the next page is there again.',
+    query: z.object({ cursor: z.string().max(1000).optional() }),
     access: 'public',
     limit: 'misses',
     replies: { 200: pageOf(Category) },
   },
-  async ({ readOptions, services, send }) => {
-    const { value, tier } = await services.catalog.categories.tree(readOptions);
+  async ({ readOptions, services, query, send }) => {
+    const { value, tier } = await services.catalog.categories.pageWith(query.cursor ?? '', readOptions);
     return send(200, value.body, catalogHeaders(services.runtime.settings, tier));
   },
 );

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Id, Name } from '../../shared/runtime/fields.ts';
-import { jsonValue } from '../../shared/storefront/json-value.ts';
+import { jsonValue } from '../../shared/runtime/json-value.ts';
 import { MAX_LATITUDE, MAX_RADIUS_METERS } from '../../shared/storefront/stores/geo-index.ts';
 import { MAX_STORES } from '../../shared/storefront/stores/nearby-stores.ts';
 import { IdParams, PageQuery, pageOf } from '../http/fields.ts';
@@ -56,7 +56,7 @@ const read = route(
     problems: { not_found: [404, 'There is no such store.'] },
   },
   async ({ readOptions, services, caller, params, json, refuse }) => {
-    const { value, tier } = await services.storefront.nearbyStores.byId.read(params.id, readOptions);
+    const { value, tier } = await services.storefront.nearbyStores.find(params.id, readOptions);
     return value === undefined ? refuse('not_found') : json(200, value, cachedHeaders(caller, tier));
   },
 );

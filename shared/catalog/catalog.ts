@@ -2,9 +2,12 @@ import type { Cache } from '../cache/cache.ts';
 import type { Caches } from '../cache/caches.ts';
 import type { KeySource } from '../cache/options.ts';
 import { BULK, type Database, WRITE } from '../postgres/database.ts';
+import { Fault, messageOf } from '../runtime/fault.ts';
+import { JobSignal } from '../schedule/job-signal.ts';
 import type { Stores } from '../stores.ts';
 import { Categories } from './categories.ts';
 import { Listing } from './listing.ts';
+import { ProductBatches } from './product-batches.ts';
 import {
   countFitting,
   DOCUMENT_CODEC,
@@ -24,7 +27,7 @@ export interface Saved {
   document: ProductDocument;
 }
 
-const FIELDS = 'title, description, status, category, brand, images, currency, variants';
+const FIELDS = 'title, description, status, category, brand, images, currency, variants, attributes';
 const INCOMING = FIELDS.replace(/\w+/g, 'excluded.$&');
 const STORED = FIELDS.replace(/\w+/g, 'product.$&');
 const FROM_JSON = 'jsonb_populate_record(null::breakwater.products, $2)';
@@ -32,7 +35,8 @@ const FROM_JSON = 'jsonb_populate_record(null::breakwater.products, $2)';
 const PAGE = `
   select * from (
     select ${PRODUCT_COLUMNS}, ${MAY_FIT} as may_fit, lead(id) over (order by id rows unbounded preceding) is null as "isLast"
-    from breakwater.products as product where id > $1 order by id limit $2
+    from breakwater.products as product
+    where id > $1 and ($3 = '' or strpos(lower(id || ' ' || title collate "default"), lower($3)) > 0) order by id limit $2
   ) page where may_fit order by id`;
 
 const UPSERT = `
@@ -62,35 +66,41 @@ const DELETE_IF_MATCH = `
 export class Catalog {
   /** Active products only. */
   readonly products: Cache<ProductDocument>;
+  readonly batches: ProductBatches;
   readonly categories: Categories;
   readonly listing: Listing;
   readonly #database: Database;
   readonly #caches: Caches;
+  readonly #foldSignal: JobSignal;
 
   /** `secrets` sign the cursors of public lists. */
-  constructor({ database, runtime }: Stores, caches: Caches, secrets: string[]) {
+  constructor({ database, redis, runtime }: Stores, caches: Caches, secrets: string[]) {
     const expiry = { mode: 'logical', ttlMs: runtime.settings.catalogTtlSeconds * 1000 } as const;
     this.#database = database;
     this.#caches = caches;
+    this.#foldSignal = new JobSignal({ runtime, redis }, 'foldCategoryCounts');
     this.products = caches.define({
       name: 'catalog.products',
       load: async (ids) => new Map(await this.#select(`id = any ($1) and status = 'active'`, [ids])),
       accepts: (id) => productIdProblem(id, runtime) === undefined,
       bloom: productIds(database),
       codec: DOCUMENT_CODEC,
+      version: 2,
       expiry,
     });
     this.categories = new Categories(database, caches, expiry);
-    this.listing = new Listing({ database, caches, expiry, secrets }, this.products, this.categories);
+    this.batches = new ProductBatches(database, caches, expiry, this.products);
+    const { products, batches, categories } = this;
+    this.listing = new Listing({ database, caches, expiry, secrets, products, batches, categories });
   }
 
   async find(id: string): Promise<ProductDocument | undefined> {
     return (await this.#select('id = $1', [id]))[0]?.[1];
   }
 
-  /** The JSON of a page in order of id, drafts included. */
-  async listAll(after: string, limit: number): Promise<string> {
-    const rows = await this.#database.query<ProductRow & { isLast: boolean }>(PAGE, [after, limit]);
+  /** The JSON of a page in order of id, drafts included. `search` is a part of the id or the title. */
+  async listAll(after: string, limit: number, search = ''): Promise<string> {
+    const rows = await this.#database.query<ProductRow & { isLast: boolean }>(PAGE, [after, limit, search], WRITE);
     const documents = rows.map(toDocument);
     const count = countFitting(documents);
     const end = rows[count - 1];
@@ -112,15 +122,18 @@ export class Catalog {
   async saveMany(products: (ProductInput & { id: string })[]): Promise<{ changed: number }> {
     // In one order, so that two imports cannot deadlock, and in slices, so that no statement needs much memory.
     const sorted = products.toSorted((a, b) => (a.id < b.id ? -1 : 1));
-    const changed = await this.#database.transaction(async (query) => {
-      let count = 0;
-      for (let at = 0; at < sorted.length; at += PRODUCTS_PER_STATEMENT) {
-        const slice = JSON.stringify(sorted.slice(at, at + PRODUCTS_PER_STATEMENT));
-        const [saved] = await query<{ count: number }>(UPSERT_CHANGED, [slice]);
-        count += saved?.count ?? 0;
-      }
-      return count;
-    }, BULK);
+    const changed = await this.#database
+      .transaction(async (query) => {
+        let count = 0;
+        for (let at = 0; at < sorted.length; at += PRODUCTS_PER_STATEMENT) {
+          const slice = JSON.stringify(sorted.slice(at, at + PRODUCTS_PER_STATEMENT));
+          const [saved] = await query<{ count: number }>(UPSERT_CHANGED, [slice]);
+          count += saved?.count ?? 0;
+        }
+        return count;
+      }, BULK)
+      .catch(explainSize);
+    if (changed > 0) this.#foldSignal.dueIn();
     await this.#caches.settle();
     return { changed };
   }
@@ -134,7 +147,9 @@ export class Catalog {
   }
 
   async #write(statement: string, values: unknown[]): Promise<Saved | undefined> {
-    const [row] = await this.#database.query<ProductRow & { isNew: boolean }>(statement, values, WRITE);
+    const [row] = await this.#database
+      .query<ProductRow & { isNew: boolean }>(statement, values, WRITE)
+      .catch(explainSize);
     if (row === undefined) return undefined;
     await this.#caches.settle();
     return { id: row.id, isNew: row.isNew, document: toDocument(row) };
@@ -144,6 +159,15 @@ export class Catalog {
     const statement = `select ${PRODUCT_COLUMNS} from breakwater.products as product where ${condition}`;
     return (await this.#database.query<ProductRow>(statement, values)).map((row) => [row.id, toDocument(row)]);
   }
+}
+
+/** PostgreSQL spells JSON with spaces and without exponents, so attributes can pass its limit though not the API's. */
+function explainSize(error: unknown): never {
+  if (!messageOf(error).includes('product_is_under_700_kb')) throw error;
+  throw new Fault(
+    'invalid_input',
+    'A product must be 700 KB at most as PostgreSQL stores it. Make its attributes smaller.',
+  );
 }
 
 /** Drafts too, so that publishing one needs no new bits. */

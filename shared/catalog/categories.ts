@@ -1,27 +1,23 @@
-import type { Cache, Read, ReadOptions } from '../cache/cache.ts';
+import { type Cache, type Read, type ReadOptions, worstTier } from '../cache/cache.ts';
 import type { Caches } from '../cache/caches.ts';
 import type { Expiry } from '../cache/options.ts';
 import { BULK, type Database } from '../postgres/database.ts';
-import { SEPARATOR } from './category-path.ts';
+import { type CategoryRows, type CategoryTree, isAtOrBefore, toTree } from './category-tree.ts';
 
 /** A trigger invalidates this tag whenever a product enters or leaves a list. */
 export const LISTING_TAG = 'catalog.listing';
 
-export interface CategoryNode {
-  name: string;
-  path: string;
-  /** Active products in this category and below it. */
-  count: number;
-  children: CategoryNode[];
-}
+// The first page's key is ''. Another's is its first category and the next page's, with this between them.
+const BETWEEN_BOUNDS = '>>';
+// The first page sorts all categories to find where the others start.
+const LOAD_TIMEOUT_MS = 10_000;
 
-export interface CategoryTree {
-  /** The rows that the rest is made from. */
-  counts: [path: string, count: number][];
-  paths: ReadonlySet<string>;
-  /** The reply to `GET /v1/categories`. */
-  body: string;
-}
+const FIRST_PAGE = `
+  select page.*, starts[1] as next, starts
+  from breakwater.category_page_starts() starts, breakwater.category_counts_between('', starts[1]) page`;
+const OTHER_PAGE = `select *, $2::text as next, '{}'::text[] as starts from breakwater.category_counts_between($1, $2)`;
+
+type TreeRead = Read<CategoryTree> & { value: CategoryTree };
 
 export class Categories {
   readonly #database: Database;
@@ -31,16 +27,23 @@ export class Categories {
     this.#database = database;
     this.#cache = caches.define({
       name: 'catalog.categories',
-      load: async () => new Map([['tree', toTree(await this.#count())]]),
-      accepts: (key) => key === 'tree',
+      load: async (keys) => new Map(await Promise.all(keys.map(async (key) => [key, await this.#load(key)] as const))),
       tags: () => [LISTING_TAG],
-      codec: { encode: ({ counts }) => JSON.stringify(counts), decode: (text) => toTree(JSON.parse(text)), weight: 8 },
+      codec: { encode: ({ rows }) => JSON.stringify(rows), decode: (text) => toTree(JSON.parse(text)), weight: 8 },
+      timeoutMs: LOAD_TIMEOUT_MS,
+      version: 2,
       expiry,
     });
   }
 
-  tree(options: ReadOptions): Promise<Read<CategoryTree> & { value: CategoryTree }> {
-    return this.#cache.read('tree', options) as Promise<Read<CategoryTree> & { value: CategoryTree }>;
+  /** The page of the tree on which `path` is or would be. Whatever a caller asks for, it is one of a few keys. */
+  async pageWith(path: string, options: ReadOptions): Promise<TreeRead> {
+    const first = (await this.#cache.read('', options)) as TreeRead;
+    const { starts } = first.value.rows;
+    const at = path === '' ? -1 : starts.findLastIndex((start) => isAtOrBefore(start, path));
+    if (at < 0) return first;
+    const page = (await this.#cache.read(starts[at] + BETWEEN_BOUNDS + (starts[at + 1] ?? ''), options)) as TreeRead;
+    return { value: page.value, tier: worstTier([first, page]) };
   }
 
   /** Replaces the rows that writers appended with one for each category. Returns how many rows it saved. */
@@ -63,28 +66,9 @@ export class Categories {
     return folded;
   }
 
-  async #count(): Promise<CategoryTree['counts']> {
-    const rows = await this.#database.query<{ category: string; count: number }>(
-      `select category, sum(change)::integer as count from breakwater.category_counts
-       group by category having sum(change) > 0 order by category`,
-    );
-    return rows.map(({ category, count }) => [category, count]);
+  async #load(key: string): Promise<CategoryTree> {
+    const [first, next] = key.split(BETWEEN_BOUNDS);
+    const [statement, values] = key === '' ? [FIRST_PAGE, []] : [OTHER_PAGE, [first, next || null]];
+    return toTree(await this.#database.one<CategoryRows>(statement, values, { timeoutMs: LOAD_TIMEOUT_MS }));
   }
-}
-
-function toTree(counts: CategoryTree['counts']): CategoryTree {
-  const roots: CategoryNode[] = [];
-  const nodes = new Map<string, CategoryNode>();
-  for (const [category, count] of counts) {
-    let parent: CategoryNode | undefined;
-    for (const name of category.split(SEPARATOR)) {
-      const path: string = parent ? parent.path + SEPARATOR + name : name;
-      const node = nodes.get(path) ?? { name, path, count: 0, children: [] };
-      if (!nodes.has(path)) (parent?.children ?? roots).push(node);
-      nodes.set(path, node);
-      node.count += count;
-      parent = node;
-    }
-  }
-  return { counts, paths: new Set(nodes.keys()), body: JSON.stringify({ items: roots, nextCursor: null }) };
 }

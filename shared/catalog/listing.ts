@@ -4,7 +4,8 @@ import type { Expiry } from '../cache/options.ts';
 import type { Database } from '../postgres/database.ts';
 import { type Categories, LISTING_TAG } from './categories.ts';
 import { ListCursors } from './list-cursors.ts';
-import { countFitting, listBody, MAY_FIT, type ProductDocument } from './product-document.ts';
+import type { ProductBatches } from './product-batches.ts';
+import { countFitting, listBody, MAX_LIST_BYTES, MAY_FIT, type ProductDocument } from './product-document.ts';
 
 export type Listed = { outcome: 'listed'; body: string; tier: Tier } | { outcome: 'bad_cursor' | 'too_large' };
 
@@ -20,25 +21,40 @@ interface Parts {
   caches: Caches;
   expiry: Expiry;
   secrets: string[];
+  products: Cache<ProductDocument>;
+  batches: ProductBatches;
+  categories: Categories;
 }
 
+const MAX_MERGED = 2000;
+const UNDER_CATEGORY = `category || ' > ' >= page.category || ' > ' and category || ' > ' < page.category || ' >!'`;
+
 // A page of any limit is cut from one run of ids, which has one more than the largest to show whether it is the last.
-// A category's run is merged from those of the categories under it, so its cost does not grow with depth.
+// A category's run is merged from those of the categories under it, so its cost does not grow with depth. Where those
+// are very many, so are their products, and it is quicker to pick them from the run of all.
 const RUNS_OF_IDS = `
   select run.* from unnest($1::text[], $2::text[]) with ordinality as page (after, category, rank), lateral (
+    select array(
+      select left(path, -3) from (
+        select distinct category || ' > ' as path from breakwater.category_counts
+        where page.category <> '' and ${UNDER_CATEGORY} order by 1 limit ${MAX_MERGED + 1}
+      ) found
+    ) as paths offset 0
+  ) branch, lateral (
     select coalesce(json_agg(id order by id), '[]') as ids, count(*) filter (where may_fit)::integer as "mostThatFit"
     from (
       select id, ${MAY_FIT} as may_fit from (
         (select id, size_kb from breakwater.products
          where page.category = '' and status = 'active' and id > page.after order by id limit 101)
         union all
-        (select shelf.* from (
-           select distinct category from breakwater.category_counts
-           where page.category <> '' and (category = page.category or starts_with(category, page.category || ' > '))
-         ) branch, lateral (
+        (select id, size_kb from breakwater.products
+         where cardinality(branch.paths) > ${MAX_MERGED} and status = 'active' and id > page.after and ${UNDER_CATEGORY}
+         order by id limit 101)
+        union all
+        (select shelf.* from unnest(branch.paths) path, lateral (
            select id, size_kb from breakwater.products
-           where status = 'active' and category = branch.category and id > page.after order by category, id limit 101
-         ) shelf order by id limit 101)
+           where status = 'active' and category = path and id > page.after order by category, id limit 101
+         ) shelf where cardinality(branch.paths) <= ${MAX_MERGED} order by id limit 101)
       ) listed
     ) sized
   ) run order by rank`;
@@ -52,10 +68,12 @@ interface Run {
 export class Listing {
   readonly #pages: Cache<Run>;
   readonly #products: Cache<ProductDocument>;
+  readonly #batches: ProductBatches;
   readonly #categories: Categories;
   readonly #cursors: ListCursors;
 
-  constructor({ database, caches, expiry, secrets }: Parts, products: Cache<ProductDocument>, categories: Categories) {
+  constructor({ database, caches, expiry, secrets, products, batches, categories }: Parts) {
+    this.#batches = batches;
     this.#products = products;
     this.#categories = categories;
     this.#cursors = new ListCursors(secrets);
@@ -76,7 +94,7 @@ export class Listing {
   async page({ category, cursor, limit }: PageRequest, options: ReadOptions): Promise<Listed> {
     const after = cursor ? await this.#cursors.read(category, cursor) : '';
     if (after === undefined) return { outcome: 'bad_cursor' };
-    const tree = category === '' ? undefined : await this.#categories.tree(options);
+    const tree = category === '' ? undefined : await this.#categories.pageWith(category, options);
     if (tree !== undefined && !tree.value.paths.has(category)) {
       return { outcome: 'listed', body: listBody([], null), tier: tree.tier };
     }
@@ -96,9 +114,9 @@ export class Listing {
 
   /** In the order given, without the unknown. */
   async byIds(ids: string[], options: ReadOptions): Promise<Listed> {
-    const reads = await this.#products.readMany(ids, options);
+    const reads = await this.#batches.read(ids, MAX_LIST_BYTES, options);
     const documents = reads.map(({ value }) => value).filter((document) => document !== undefined);
-    if (countFitting(documents) < documents.length) return { outcome: 'too_large' };
+    if (reads.length < ids.length || countFitting(documents) < documents.length) return { outcome: 'too_large' };
     return { outcome: 'listed', body: listBody(documents, null), tier: worstTier(reads) };
   }
 }

@@ -17,19 +17,34 @@ export type ProductRow = Omit<Product, 'variants'> & {
 };
 
 /** Of `breakwater.products as product`. */
-export const PRODUCT_COLUMNS = `id, title, description, status, category, brand, images, currency, variants, version,
-  breakwater.etag(product) as etag`;
+export const PRODUCT_COLUMNS = `id, title, description, status, category, brand, images, currency, variants, attributes,
+  version, breakwater.etag(product) as etag`;
 
 export function toDocument(row: ProductRow): ProductDocument {
   const { id, title, description, status, category, brand, images, currency, version } = row;
-  const variants = row.variants.map(({ id, sku = null, options = {}, price, stock = null }) => ({
+  const variants = row.variants.map(({ id, sku = null, options = {}, price, stock = null, ...optional }) => ({
     id,
     sku,
     options,
     price,
+    compareAtPrice: optional.compareAtPrice ?? undefined,
     stock,
+    attributes: optional.attributes ?? undefined,
   }));
-  const product: Product = { id, title, description, status, category, brand, images, currency, variants, version };
+  const attributes = row.attributes ?? undefined;
+  const product: Product = {
+    id,
+    title,
+    description,
+    status,
+    category,
+    brand,
+    images,
+    currency,
+    variants,
+    attributes,
+    version,
+  };
   return { etag: row.etag, body: JSON.stringify(product) };
 }
 
@@ -43,7 +58,7 @@ export const DOCUMENT_CODEC: Codec<ProductDocument> = {
 };
 
 // Lambda cannot send a reply of more than 6 MB.
-const MAX_LIST_BYTES = 5_000_000;
+export const MAX_LIST_BYTES = 5_000_000;
 
 /** Of rows with `id` and `size_kb`: whether those before a row leave room in a reply, and so it is worth reading. */
 export const MAY_FIT = `sum(size_kb) over (order by id rows unbounded preceding) - size_kb < ${MAX_LIST_BYTES / 1000}`;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Currency, Id, MinorUnits } from '../runtime/fields.ts';
+import { jsonValue } from '../runtime/json-value.ts';
 import { fitsBytes } from '../runtime/text.ts';
 import { normalizeCategory } from './category-path.ts';
 
@@ -22,7 +23,9 @@ const Variant = z.strictObject({
   sku: z.string().max(255).nullable().default(null),
   options: Options.default({}),
   price: MinorUnits,
+  compareAtPrice: MinorUnits.nullish().meta({ description: 'A former or list price, in minor units. Only shown.' }),
   stock: z.int().min(-1e9).max(1e9).nullable().default(null).meta({ description: 'Only shown. Null: not tracked.' }),
+  attributes: jsonValue(64).optional(),
 });
 
 const Category = z
@@ -44,6 +47,7 @@ const fields = {
     .array(Variant)
     .max(2048)
     .refine((variants) => new Set(variants.map(({ id }) => id)).size === variants.length, 'must have distinct ids'),
+  attributes: jsonValue(256).optional(),
 };
 
 /** A product that was read can be written back as it is: `id` and `version` are accepted, and not stored. */

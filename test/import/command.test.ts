@@ -38,7 +38,7 @@ async function runImport(file: string, flags: string[] = [], url = fleet.url) {
 
 async function storedProducts() {
   const rows = await stores.sql(
-    `select to_jsonb(p) - '{version,updated_at,size_kb}'::text[] as product from breakwater.products p`,
+    `select to_jsonb(p) - '{attributes,version,updated_at,size_kb}'::text[] as product from breakwater.products p`,
   );
   return Object.fromEntries(rows.map(({ product }) => [product.id, product]));
 }

@@ -6,7 +6,8 @@ const idsOf = (product) => product.variants.map(({ id }) => id);
 describe('Shopify', () => {
   test('rows with one handle make one product, and a row with only an image is no variant', async () => {
     const { byId, ...summary } = await read(fixture('shopify.csv'));
-    expect(summary).toMatchObject({ format: 'shopify', products: 3, variants: 5, warnings: [] });
+    expect(summary).toMatchObject({ format: 'shopify', products: 3, drafts: 1, variants: 5, currencies: ['USD'] });
+    expect(summary.warnings).toEqual([{ message: 'These columns are not imported: "Tags".' }]);
     expect(byId['deck-jacket']).toEqual({
       id: 'deck-jacket',
       title: 'Deck Jacket',
@@ -17,7 +18,14 @@ describe('Shopify', () => {
       images: ['front', 'back', 'cuff', 'ecru'].map((view) => `https://img.example/jacket-${view}.jpg`),
       currency: 'USD',
       variants: [
-        { id: 'navy-blue-m', sku: '00417', options: { Color: 'Navy Blue', Size: 'M' }, price: 18999, stock: 12 },
+        {
+          id: 'navy-blue-m',
+          sku: '00417',
+          options: { Color: 'Navy Blue', Size: 'M' },
+          price: 18999,
+          compareAtPrice: 22000,
+          stock: 12,
+        },
         {
           id: 'navy-blue-xl-plus',
           sku: '00417',
@@ -71,7 +79,7 @@ describe('WooCommerce', () => {
       images: ['rope', 'coil', 'rope-10'].map((name) => `https://img.example/${name}.jpg`),
       currency: 'USD',
       variants: [
-        { id: '32', sku: 'rope-8', options: { Width: '8 mm' }, price: 999, stock: 40 },
+        { id: '32', sku: 'rope-8', options: { Width: '8 mm' }, price: 999, compareAtPrice: 1200, stock: 40 },
         { id: '31', sku: 'rope-10', options: { Width: '10 mm' }, price: 1450, stock: -3 },
       ],
     });
@@ -120,7 +128,7 @@ describe('WooCommerce', () => {
       '5,variable,twice,B',
       '6,variation,,,twice,5',
       '5,simple,,C,,5',
-      '7,simple,,D,,5,4,01/02/2027',
+      '7,simple,,D,,5,4,01/04/2027',
       '1.000,simple,,E,,5',
     ];
     expect((await read(HEADER + rows.join('\n'))).errors).toEqual([
@@ -129,7 +137,7 @@ describe('WooCommerce', () => {
       finding(4, 'Parent', 'no parent'),
       finding(7, 'Parent', 'Rows 5 and 6'),
       finding(8, 'ID', 'row 6'),
-      finding(9, 'Date sale price starts', 'not a date'),
+      finding(9, 'Date sale price starts', 'the month first'),
       finding(10, 'ID', 'only digits'),
     ]);
   });

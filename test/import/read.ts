@@ -11,7 +11,8 @@ import { readSettings } from '../../shared/runtime/settings.ts';
 export const fixturePath = (name: string) => join(import.meta.dirname, 'fixtures', name);
 export const fixture = (name: string) => readFileSync(fixturePath(name), 'utf8');
 
-export const tableOf = (name: string): string[][] => parse(fixture(name), { bom: true, relax_column_count: true });
+export const tableOf = (name: string): string[][] =>
+  parse(fixture(name), { bom: true, delimiter: name.endsWith('.tsv') ? '\t' : ',', relax_column_count: true });
 
 export function csvOf(table: string[][], delimiter = ',', lineEnd = '\n') {
   const cell = (text: string) =>

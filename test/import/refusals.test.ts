@@ -59,8 +59,8 @@ test.each([
 });
 
 test('a mapping to a field that the format lacks is refused', async () => {
-  const { errors } = await read('id,title,price,offer\na,A,2,1', { columns: 'salePrice:offer' });
-  expect(errors).toEqual([finding(1, undefined, 'no use for salePrice')]);
+  const { errors } = await read('id,title,price,offer\na,A,2,1', { columns: 'parent:offer' });
+  expect(errors).toEqual([finding(1, undefined, 'no use for parent')]);
 });
 
 test('no currency is assumed', async () => {
@@ -109,4 +109,5 @@ test.each([
   { columns: 'Preis' },
   { columns: 'id:A,id:B' },
   { decimal: '.' },
+  { timeZone: 'Mars/Olympus' },
 ])('the option %j is refused', (options) => expect(ImportOptions.safeParse(options).success).toBe(false));

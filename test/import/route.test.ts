@@ -24,6 +24,7 @@ describe.each(runtimes)('on %s', async (runtime) => {
     ['woocommerce.csv', 5, 4],
     ['plain.csv', 2, 3],
     ['plain.jsonl', 2, 3],
+    ['feed.xml', 2, 3],
   ])('%s is imported, and a second time changes nothing', async (name, products, variants) => {
     const first = await fleet.admin.post(IMPORT, fixture(name), CSV);
     expect(first).toMatchObject({ status: 200, body: { products, variants, changed: products } });
@@ -77,7 +78,7 @@ describe.each(runtimes)('on %s', async (runtime) => {
 
   test('a dry run writes nothing, and neither does a file with one bad row', async () => {
     const dryRun = await fleet.admin.post(`${IMPORT}&dryRun=true`, fixture('shopify.csv'));
-    expect(dryRun.body).toMatchObject({ products: 3, variants: 5, changed: null });
+    expect(dryRun.body).toMatchObject({ products: 3, drafts: 1, variants: 5, changed: null });
     const refusal = await fleet.admin.post(IMPORT, fixture('shopify.csv').replace('19.99', 'ask'));
     expect(refusal).toMatchObject({ status: 422, body: { code: 'invalid_file', errorCount: 1 } });
     expect(refusal.body.errors).toEqual([finding(6, 'Variant Price', '"ask"')]);
@@ -106,6 +107,16 @@ describe.each(runtimes)('on %s', async (runtime) => {
     const { suggestion } = (await fleet.admin.post(IMPORT, file)).body;
     await fleet.admin.post(`${IMPORT}&${new URLSearchParams(suggestion)}`, file);
     expect(await storedRows()).toMatchObject([{ id: 'mütze', variants: [{ options: { Size: 'M' }, price: 129950 }] }]);
+  });
+
+  test("a sale price follows the shop's clock", async () => {
+    const inAnHour = new Date(Date.now() + 3_600_000).toISOString().slice(0, 16);
+    const file = `id,title,price,sale_price,sale_ends\na,A,10,8,${inAnHour}`;
+    const priceIn = async (zone) => {
+      await fleet.admin.post(`${IMPORT}&timeZone=${zone}`, file);
+      return (await storedRows())[0].variants[0].price;
+    };
+    expect([await priceIn('UTC'), await priceIn('Asia/Tokyo')]).toEqual([800, 1000]);
   });
 
   test('only an admin imports, and a misspelt option is not ignored', async () => {

@@ -30,7 +30,7 @@ const SPELLINGS = {
   'accents as separate characters': (table) => csvOf(table).normalize('NFD'),
 };
 
-describe.each(['shopify.csv', 'woocommerce.csv', 'plain.csv'])('%s', (name) => {
+describe.each(['shopify.csv', 'woocommerce.csv', 'feed.tsv', 'plain.csv'])('%s', (name) => {
   test.each(Object.entries(SPELLINGS))('gives the same products with %s', async (_, spell) => {
     expect(await productsOf(spell(tableOf(name)))).toEqual(await productsOf(fixture(name)));
   });
@@ -71,7 +71,9 @@ test('a stated charset is read', async () => {
 });
 
 test('a damaged file is read or refused, and never throws', async () => {
-  const files = fc.constantFrom('shopify.csv', 'woocommerce.csv', 'plain.csv', 'plain.jsonl').map(fixture);
+  const files = fc
+    .constantFrom('shopify.csv', 'woocommerce.csv', 'plain.csv', 'plain.jsonl', 'feed.tsv', 'feed.xml')
+    .map(fixture);
   const damage = fc.array(
     fc.tuple(fc.nat(), fc.nat(40), fc.constantFrom('', '"', ',', '\n', '\0', '{', '-', '9e99', 'id:30')),
     { maxLength: 4 },

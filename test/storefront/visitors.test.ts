@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { outcomeOf, times } from '../sales/sale-kit.ts';
 import { runtimes } from '../support/fleet.ts';
-import { putProduct, storefrontCalls, useShop, useStores } from './shop.ts';
+import { putProduct, putProducts, storefrontCalls, useShop, useStores } from './shop.ts';
 
 const DAY_MS = 86_400_000;
 const today = Date.now();
@@ -73,6 +73,20 @@ describe('visitor counts', () => {
     expect(storefrontCalls(meter).length).toBeLessThanOrEqual(21);
     expect(Math.abs((await count(app, { to: day })).visitors / 20_000 - 1)).toBeLessThan(0.03);
     expect(await shop.stores.redis.strlen(`bw:storefront:visitors:${day}:v1`)).toBeLessThan(12_400);
+  });
+
+  it('take a batch in which every visit is to another product', async () => {
+    const app = shop.instance();
+    const ids = await putProducts(app, 'wide-', 1000);
+    expect(
+      (
+        await record(
+          app,
+          ids.map((productId) => ({ visitorId: `to-${productId}`, productId })),
+        )
+      ).status,
+    ).toBe(200);
+    for (const productId of [ids[0], ids[999]]) expect((await count(app, { productId })).visitors).toBe(1);
   });
 
   it.each(['Mars/Olympus', '+05:30', 'CET'])('refuse the time zone %s', (name) => {

@@ -3,6 +3,7 @@ import { productIdProblem } from '../product-ids.ts';
 import { ProductInput } from '../product-schema.ts';
 import type { Cells } from './cells.ts';
 import { quote } from './findings.ts';
+import type { Format } from './formats/format.ts';
 import type { ImportOptions } from './options.ts';
 import { FIELDS, type Group, MAX_GROUP_ROWS, type Row } from './rows.ts';
 import { finishVariants } from './variants.ts';
@@ -11,12 +12,18 @@ export type ImportedProduct = ProductInput & { id: string };
 
 interface Context {
   cells: Cells;
+  /** Missing in a file of whole products. */
+  format: Format | undefined;
   options: ImportOptions;
   runtime: Runtime;
 }
 
 /** Makes a product of its rows, and holds it to the rules of any other write. Undefined after it has reported why not. */
-export function assemble(id: string, rows: Group, { cells, options, runtime }: Context): ImportedProduct | undefined {
+export function assemble(
+  id: string,
+  rows: Group,
+  { cells, format, options, runtime }: Context,
+): ImportedProduct | undefined {
   const [first, second] = rows;
   if (rows.length > MAX_GROUP_ROWS)
     return cells.fail(first, 'id', `Over ${MAX_GROUP_ROWS} rows have the id ${quote(id)}.`);
@@ -29,7 +36,7 @@ export function assemble(id: string, rows: Group, { cells, options, runtime }: C
     return idProblem ? undefined : check(id, { currency: options.currency, ...first.product }, () => first, cells);
   }
 
-  const draft = cells.layout?.format.draft(rows, cells);
+  const draft = format?.draft(rows, cells);
   if (!draft) return undefined;
   if (draft.title === undefined) cells.fail(first, 'title', `The product ${quote(id)} has no title.`);
   const product = { ...draft, images: [...new Set(draft.images)], variants: finishVariants(draft.variants, cells) };

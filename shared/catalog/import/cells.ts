@@ -1,43 +1,49 @@
 import { CURRENCY_RULE, type Currency, findCurrency } from './currencies.ts';
+import type { ShopTime } from './dates.ts';
 import { Findings, quote, Unreadable } from './findings.ts';
-import type { Layout } from './layout.ts';
 import { Numbers, type Parsed } from './numbers.ts';
 import type { ImportOptions } from './options.ts';
 import type { Field, Group, Row } from './rows.ts';
 
-// Spreadsheets translate TRUE and FALSE when they save. WooCommerce has -1 for a draft.
-const YES = /^(?:active|publish|published|true|yes|y|1|wahr|vrai|verdadero|vero|waar|verdadeiro)$/;
-const NO = /^(?:draft|archived|unlisted|inactive|private|pending|false|no|n|0|[-−]1|2|falsch|faux|falso|onwaar)$/;
-const STATUS_FIELDS = ['status', 'published'] as const;
+// Spreadsheets translate TRUE and FALSE when they save. WooCommerce has -1 for a draft, and two kinds of visible.
+const YES =
+  /^(?:active|publish|published|visible|catalog|search|enabled|true|yes|y|1|wahr|vrai|verdadero|vero|waar|verdadeiro)$/;
+const NO =
+  /^(?:draft|archived|unlisted|inactive|private|pending|future|trash|hidden|staging|disabled|false|no|n|0|[-−]1|2|falsch|faux|falso|onwaar)$/;
+const NO_CURRENCY = 'names no currency. Set the option "currency" to a code such as USD.';
+const STATUS_FIELDS = ['status', 'published', 'visibility'] as const;
 
 /** Turns the cells of one file into values. A cell that will not turn is reported, and reading goes on. */
 export class Cells {
   readonly errors: Findings;
   readonly warnings = new Findings();
-  /** As `2027-03-01`, in UTC. */
-  readonly today: string;
-  /** Missing until a header is found, and in a file of whole products. */
-  layout: Layout | undefined;
+  readonly time: ShopTime;
+  /** The header of each field that the file has. */
+  headers: ReadonlyMap<Field, string> = new Map();
   readonly #numbers: Numbers;
   readonly #currency: string;
 
-  constructor({ currency = '', decimal }: ImportOptions, nowMs: number, errors: Findings) {
+  constructor({ currency = '', decimal }: ImportOptions, time: ShopTime, errors: Findings) {
     this.errors = errors;
-    this.today = new Date(nowMs).toISOString().slice(0, 10);
+    this.time = time;
     this.#numbers = new Numbers(decimal);
     this.#currency = currency;
   }
 
+  has(field: Field): boolean {
+    return this.headers.has(field);
+  }
+
   fail(row: Row, field: Field | undefined, message: string): undefined {
-    this.errors.add({ row: row.number, column: field && this.layout?.headerOf(field), message });
+    this.errors.add({ row: row.number, column: field && this.headers.get(field), message });
   }
 
   warn(row: Row, field: Field | undefined, message: string): undefined {
-    this.warnings.add({ row: row.number, column: field && this.layout?.headerOf(field), message });
+    this.warnings.add({ row: row.number, column: field && this.headers.get(field), message });
   }
 
   observePrices(row: Row): void {
-    for (const price of [row.price, row.salePrice]) {
+    for (const price of [row.price, row.salePrice, row.compareAtPrice]) {
       if (price) this.#numbers.observe(price, findCurrency(row.currency ?? this.#currency));
     }
   }
@@ -48,19 +54,21 @@ export class Cells {
   }
 
   checkCurrencyIsGiven(): void {
-    if (this.#currency || this.layout?.has('currency')) return;
-    throw new Unreadable({ message: 'The file names no currency. Set the option "currency" to a code such as USD.' });
+    if (this.#currency || this.has('currency')) return;
+    throw new Unreadable({ message: `The file ${NO_CURRENCY}` });
   }
 
   currency(rows: Group): Currency | undefined {
     const code = this.#agreed(rows, 'currency', (row) => row.currency?.toUpperCase()) ?? this.#currency;
+    if (code === '') return this.fail(rows[0], 'currency', `The row ${NO_CURRENCY}`);
     return findCurrency(code) ?? this.fail(rows[0], 'currency', `The currency ${CURRENCY_RULE}, not ${quote(code)}.`);
   }
 
-  /** A draft if either column says so. */
+  /** A draft if any column says so. */
   status(rows: Row[]): 'active' | 'draft' {
     const answers = STATUS_FIELDS.map((field) => this.#agreed(rows, field, (row) => this.flag(row, field)));
-    return answers.includes(false) ? 'draft' : 'active';
+    const isHidden = this.#agreed(rows, 'hidden', (row) => this.#yesOrNo(row, 'hidden'));
+    return isHidden || answers.includes(false) ? 'draft' : 'active';
   }
 
   flag(row: Row, field: Field): boolean | undefined {
@@ -81,10 +89,25 @@ export class Cells {
     return text === undefined ? undefined : this.#take(row, field, this.#numbers.whole(text));
   }
 
+  /** The count; without one, 0 for what is out of stock and otherwise undefined. */
+  stock(row: Row): number | undefined {
+    if (row.stock !== undefined) return this.whole(row, 'stock');
+    const word = row.inStock?.toLowerCase().replace(/[\s_-]/g, '') ?? 'instock';
+    if (/^(?:instock|(?:on)?backorder)$/.test(word)) return undefined;
+    return word === 'outofstock' || this.flag(row, 'inStock') === false ? 0 : undefined;
+  }
+
   /** By the numbers in a column, and otherwise as they are. Rows without one come last. */
   sorted(rows: Row[], field: Field): Row[] {
     const placed = rows.map((row) => ({ row, place: this.whole(row, field) ?? Number.MAX_SAFE_INTEGER }));
     return placed.sort((a, b) => a.place - b.place).map(({ row }) => row);
+  }
+
+  /** In a column that asks the opposite, a word such as "hidden" or "active" would be read the wrong way round. */
+  #yesOrNo(row: Row, field: Field): boolean | undefined {
+    const text = row[field];
+    if (text === undefined || /^(?:true|yes|y|1|false|no|n|0)$/i.test(text)) return this.flag(row, field);
+    return this.fail(row, field, `${quote(text)} is none of true, false, yes, no, 1 and 0.`);
   }
 
   #agreed<Value>(rows: Row[], field: Field, read: (row: Row) => Value | undefined): Value | undefined {

@@ -1,6 +1,7 @@
 import { CsvError, type Options, parse } from 'csv-parse/sync';
 import { Unreadable } from './findings.ts';
-import { Layout, MAX_COLUMNS } from './layout.ts';
+import { foreignExportProblem } from './formats/foreign.ts';
+import { headerKey, Layout, MAX_COLUMNS } from './layout.ts';
 import type { ImportOptions } from './options.ts';
 import { guessField, refuseHeader } from './suggest-columns.ts';
 
@@ -27,6 +28,8 @@ export function findHeader(head: Uint8Array, options: ImportOptions): Header {
   const candidates: Header[] = [];
   for (const delimiter of DELIMITERS) {
     for (const { cells, ...place } of firstRows(head, delimiter)) {
+      const problem = options.format ? undefined : foreignExportProblem(cells.map(headerKey));
+      if (problem) throw new Unreadable({ row: place.row, message: problem });
       const header = { ...place, delimiter, layout: new Layout(cells, options) };
       if (header.layout.gaps.length > 0) candidates.push(header);
       else if (cells.length <= MAX_COLUMNS) return header;

@@ -3,9 +3,10 @@ import { CSV_SYNTAX, findHeader } from './csv-header.ts';
 import { Unreadable } from './findings.ts';
 import type { Intake } from './intake.ts';
 import type { ImportOptions } from './options.ts';
+import { withStandardQuotes } from './php-quotes.ts';
 import { MAX_ROW_LENGTH, type Text } from './text.ts';
 
-// Quotes are read strictly: a lenient parser lets one stray quote swallow the rows after it.
+// Without tabs, quotes are read strictly: a lenient parser lets one stray quote swallow the rows after it.
 const STRAY_QUOTE = 'A quote (") is out of place. Put the whole cell in quotes, and write a quote inside it twice.';
 const SYNTAX_PROBLEMS: Record<string, string> = {
   CSV_QUOTE_NOT_CLOSED: 'A quote (") opens a cell and is never closed. Is the file cut short?',
@@ -18,12 +19,15 @@ export async function readCsv(text: Text, options: ImportOptions, intake: Intake
   const { layout, delimiter, row: headerRow, startByte } = findHeader(head, options);
   intake.useLayout(layout, headerRow);
   const width = layout.headers.length;
+  // Programs that write tabs seldom quote, so `27" screen` stands bare in their cells.
+  const isTabbed = delimiter === '\t';
   let row = headerRow - 1;
 
   function take(cells: string[]): null {
     intake.checkRowCount(++row);
     if (row === headerRow || cells.every((cell) => cell.trim() === '')) return null;
-    if (cells.length <= width) intake.addCells(row, cells);
+    if (isTabbed && cells.some(hasSwallowedRows)) intake.refuseRow(row, STRAY_QUOTE);
+    else if (cells.length <= width) intake.addCells(row, cells);
     else {
       const advice = `Put quotes around a cell that holds ${JSON.stringify(delimiter)}`;
       intake.refuseRow(row, `The row has ${cells.length} cells, and the header has ${width}. ${advice}.`);
@@ -31,16 +35,30 @@ export async function readCsv(text: Text, options: ImportOptions, intake: Intake
     return null;
   }
 
-  async function* fromHeader(): AsyncGenerator<Uint8Array> {
-    yield head.subarray(startByte);
-    for await (const chunk of text.rest) yield encoder.encode(chunk);
+  async function* fromHeader(): AsyncGenerator<string> {
+    yield new TextDecoder().decode(head.subarray(startByte));
+    yield* text.rest;
   }
 
-  const parser = parse({ ...CSV_SYNTAX, delimiter, max_record_size: MAX_ROW_LENGTH, on_record: take });
+  async function* bytes(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of withStandardQuotes(fromHeader(), delimiter)) yield encoder.encode(chunk);
+  }
+
+  const parser = parse({
+    ...CSV_SYNTAX,
+    delimiter,
+    relax_quotes: isTabbed,
+    max_record_size: MAX_ROW_LENGTH,
+    on_record: take,
+  });
   try {
-    await ReadableStream.from(fromHeader()).pipeTo(parser.writable);
+    await ReadableStream.from(bytes()).pipeTo(parser.writable);
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     throw new Unreadable({ row: row + 1, message: SYNTAX_PROBLEMS[error.code] ?? STRAY_QUOTE });
   }
+}
+
+function hasSwallowedRows(cell: string): boolean {
+  return cell.startsWith('"') && cell.includes('\t') && /[\r\n]/.test(cell);
 }

@@ -1,22 +1,29 @@
+import { MAX_JSON_DEPTH } from '../../runtime/json-value.ts';
 import { UNSTORABLE } from '../../runtime/text.ts';
 import type { Cells } from './cells.ts';
 import { quote, Unreadable } from './findings.ts';
+import { orphanProblem, woocommerce } from './formats/woocommerce.ts';
 import type { Layout } from './layout.ts';
 import { FIELDS, type Group, type Row, type RowGroups } from './rows.ts';
-import { orphanProblem, woocommerce } from './woocommerce.ts';
+import { decisiveUnread, UNREAD_BUT_DECISIVE } from './unread-columns.ts';
 
 const SUSPECT = /[\0\p{Cs}\ufffd]/u;
 const NOT_STORABLE = 'The text holds a NUL or half of a surrogate pair, which no store can keep.';
-// No product's JSON nests deeper than its variants' options.
-const MAX_DEPTH = 4;
+// No product's JSON nests deeper than its variants' attributes.
+const MAX_DEPTH = 3 + MAX_JSON_DEPTH;
 
 /** Files each row under the product that it belongs to. */
 export class Intake {
+  /** Missing until a header is found, and in a file of whole products. */
+  layout: Layout | undefined;
   readonly #cells: Cells;
   readonly #maxRows: number;
   readonly #byId: RowGroups;
   /** Rows that name their product by its SKU, and for each product with a SKU a stub that gives its id. */
   readonly #bySku: RowGroups;
+  /** The places of unread columns that refuse the file as soon as they hold a value. */
+  #decisive: number[] = [];
+  readonly #refusedFor = new Set<number>();
 
   constructor(cells: Cells, createGroups: () => RowGroups, maxRows: number) {
     this.#cells = cells;
@@ -30,8 +37,11 @@ export class Intake {
     if (!isStorable(layout.headers, 1)) {
       throw new Unreadable({ row, message: `${NOT_STORABLE} If the file is UTF-16, set the option "charset".` });
     }
-    this.#cells.layout = layout;
-    this.#cells.checkCurrencyIsGiven();
+    this.layout = layout;
+    this.#decisive = decisiveUnread(layout);
+    this.#cells.headers = layout.headersByField();
+    // A feed's prices name their own currency.
+    if (layout.format.name !== 'feed') this.#cells.checkCurrencyIsGiven();
   }
 
   checkRowCount(number: number): void {
@@ -46,9 +56,14 @@ export class Intake {
 
   addCells(number: number, texts: string[]): void {
     const cells = this.#cells;
-    const layout = cells.layout as Layout;
+    const layout = this.layout as Layout;
     const row = layout.read(number, texts);
     if (texts.some((text) => SUSPECT.test(text))) this.#checkText(row);
+    for (const at of this.#decisive) {
+      if (!texts[at]?.trim() || this.#refusedFor.has(at)) continue;
+      this.#refusedFor.add(at);
+      cells.errors.add({ row: number, column: layout.headers[at], message: UNREAD_BUT_DECISIVE });
+    }
     cells.observePrices(row);
     const owner = layout.format.ownerOf(row, cells);
     if ('sku' in owner) this.#bySku.add(owner.sku, row);

@@ -1,40 +1,31 @@
 import { messageOf } from '../../runtime/fault.ts';
 import { quote, Unreadable } from './findings.ts';
 import type { Intake } from './intake.ts';
-import { Layout, MAX_COLUMNS } from './layout.ts';
+import { KeyedRows } from './keyed-rows.ts';
 import type { ImportOptions } from './options.ts';
-import { refuseHeader } from './suggest-columns.ts';
 import { MAX_ROW_LENGTH, type Text } from './text.ts';
 
 const ONE_PER_LINE = "JSON Lines has one whole object on each line; `jq -c '.[]'` makes that of an array";
 
 type Entry = [key: string, value: unknown];
 
+/** Also under a comment or a title, which is then refused by its line. No line of a CSV file begins with `{"key`. */
 export function looksLikeJson({ head }: Text): boolean {
-  return /^\s*(?:\{|\[\s*[{\]])/.test(head);
+  return /^\s*(?:\{|\[\s*[{\]])/.test(head) || /^\{ ?"\w/m.test(head);
 }
 
 /** A line with `variants` is a whole product. Any other is a row, whose keys are its columns. */
 export async function readJsonLines(text: Text, options: ImportOptions, intake: Intake): Promise<void> {
   if (/^\s*\[/.test(text.head)) throw new Unreadable({ message: `The file is a JSON array. ${ONE_PER_LINE}.` });
-  const columns = new Map<string, number>();
-  let header: { layout: Layout; row: number } | undefined;
+  const rows = new KeyedRows(options, intake);
 
   function takeRow(row: number, entries: Entry[]): void {
-    const cells: string[] = [];
-    for (const [key, value] of entries) {
-      if (!columns.has(key)) columns.set(key, columns.size);
-      cells[columns.get(key) ?? 0] = cellOf(value, options);
-    }
-    if (columns.size > MAX_COLUMNS)
-      throw new Unreadable({ row, message: `A file may have ${MAX_COLUMNS} keys at most.` });
-    if (columns.size !== header?.layout.headers.length) {
-      header = { layout: new Layout([...columns.keys()], options), row: header?.row ?? row };
-      if (header.layout.missingFields.includes('id')) throw refuseHeader(header.layout, row, options);
-      intake.useLayout(header.layout, row);
-    }
     const [rounded] = entries.find(([, value]) => typeof value === 'number' && Math.abs(value) >= 2 ** 53) ?? [];
-    if (rounded === undefined) intake.addCells(row, cells);
+    if (rounded === undefined)
+      rows.add(
+        row,
+        entries.map(([key, value]) => [key, cellOf(value, options)]),
+      );
     else intake.refuseRow(row, `The number in ${quote(rounded)} is too long to be exact. Put it in quotes.`);
   }
 
@@ -46,8 +37,7 @@ export async function readJsonLines(text: Text, options: ImportOptions, intake: 
     else if ('variants' in parsed) intake.addProduct(number, parsed);
     else takeRow(number, Object.entries(parsed).flatMap(flatten));
   });
-  // Any key but the id may first appear on the last line.
-  if (header && header.layout.gaps.length > 0) throw refuseHeader(header.layout, header.row, options);
+  rows.end();
 }
 
 async function forEachLine({ head, rest }: Text, visit: (line: string, number: number) => void): Promise<void> {

@@ -1,19 +1,31 @@
+import { decodeHTMLStrict } from 'entities/decode';
 import { quote, Unreadable } from './findings.ts';
-import type { Format } from './format.ts';
+import { feed } from './formats/feed.ts';
+import type { Format } from './formats/format.ts';
+import { plain } from './formats/plain.ts';
+import { shopify } from './formats/shopify.ts';
+import { woocommerce } from './formats/woocommerce.ts';
 import type { ImportOptions } from './options.ts';
-import { plain } from './plain.ts';
 import { FIELDS, type Field, type OptionCell, type Row } from './rows.ts';
-import { shopify } from './shopify.ts';
-import { woocommerce } from './woocommerce.ts';
 
 export const MAX_COLUMNS = 2000;
 
-const FORMATS = [shopify, woocommerce, plain];
+const FORMATS = [shopify, woocommerce, feed, plain];
 const REQUIRED: Field[] = ['id', 'title', 'price'];
 const NUMBERED_OPTION = /^(?:option|attribute)(\d{1,2})(name|value)s?$/;
 const NAMED_OPTION = /^options?\s*[.:_ ]\s*(\D.*)$/is;
 // Spreadsheets put an apostrophe before a code to keep it text, and exporters before what looks like a formula.
-const CODES = new Set<Field | undefined>(['id', 'variantId', 'sku', 'parent', 'price', 'salePrice', 'stock']);
+const CODES = new Set<Field | undefined>([
+  'id',
+  'variantId',
+  'sku',
+  'parent',
+  'price',
+  'salePrice',
+  'compareAtPrice',
+  'stock',
+]);
+const HTML = new Set<Field | undefined>(['description', 'shortDescription']);
 const DEFUSED_FORMULA = /^'[=+\-@]/;
 
 interface OptionColumns {
@@ -22,12 +34,12 @@ interface OptionColumns {
   valueAt?: number;
 }
 
-/** Case, spaces and punctuation do not tell headers apart: `Body (HTML)` is `bodyhtml`. */
+/** Case, spaces and punctuation do not tell headers apart: `Body (HTML)` is `bodyhtml`. Nor does a feed's `g:`. */
 export function headerKey(header: string): string {
   return header
     .normalize('NFKC')
     .toLowerCase()
-    .replace(/[^\p{L}\p{M}\p{N}]/gu, '');
+    .replace(/^g:|[^\p{L}\p{M}\p{N}]/gu, '');
 }
 
 /** What each column of one file means. */
@@ -41,9 +53,13 @@ export class Layout {
   readonly #fields = new Map<Field, number>();
   readonly #options: [slot: string, columns: OptionColumns][];
   readonly #used = new Set<number | undefined>();
+  /** Columns that the options say not to read. */
+  readonly #dismissed = new Set<number | undefined>();
 
-  constructor(headers: string[], { format, columns = new Map() }: ImportOptions) {
-    this.headers = headers;
+  constructor(given: string[], { format, columns = new Map(), ignore = [] }: ImportOptions) {
+    const ignored = new Set(ignore.map(headerKey));
+    const headers = given.map((header) => (ignored.has(headerKey(header)) ? '' : header));
+    this.headers = given;
     this.#keys = headers.map(headerKey);
     const mapped = this.#findMapped(columns);
     const names = [...headers];
@@ -59,6 +75,7 @@ export class Layout {
       const usual = aliases.map((alias) => this.#keys.indexOf(alias)).find(isFree);
       const at = columns.has(field) ? mapped.get(field) : usual;
       if (at !== undefined) this.#fields.set(field as Field, at);
+      if (columns.has(field)) this.#dismissed.add(usual);
       this.#used.add(at);
     }
     this.#options = this.#findOptions(names);
@@ -73,8 +90,13 @@ export class Layout {
     return this.#fields.has(field);
   }
 
-  headerOf(field: Field): string | undefined {
-    return this.headers[this.#fields.get(field) ?? -1];
+  headersByField(): Map<Field, string> {
+    return new Map(Array.from(this.#fields, ([field, at]) => [field, this.headers[at] ?? '']));
+  }
+
+  /** Of the columns that are neither read nor dismissed. */
+  unexplainedPlaces(): number[] {
+    return this.#keys.flatMap((key, at) => (key === '' || this.#used.has(at) || this.#dismissed.has(at) ? [] : [at]));
   }
 
   unusedHeaders(): string[] {
@@ -93,16 +115,22 @@ export class Layout {
   read(number: number, cells: (string | undefined)[]): Row {
     const row: Row = { number };
     for (const [field, at] of this.#fields) {
-      const text = clean(cells[at], field);
+      const text = this.#text(cells[at], field);
       if (text) row[field] = text;
     }
     const options: OptionCell[] = [];
     for (const [slot, { name, nameAt = -1, valueAt = -1 }] of this.#options) {
-      const [givenName, value] = [clean(cells[nameAt]), clean(cells[valueAt])];
+      const [givenName, value] = [this.#text(cells[nameAt]), this.#text(cells[valueAt])];
       if (givenName || value) options.push([slot, name ?? givenName, value]);
     }
     if (options.length > 0) row.options = options;
+    this.format.unpack?.(row);
     return row;
+  }
+
+  #text(cell: string | undefined, field?: Field): string {
+    const isEscaped = this.format.escapesText && !HTML.has(field) && cell?.includes('&');
+    return clean(cell && isEscaped ? decodeHTMLStrict(cell) : cell, field);
   }
 
   #findMapped(columns: Map<string, string>): Map<string, number> {

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { CURRENCY_RULE, findCurrency } from './currencies.ts';
 import { quote } from './findings.ts';
+import { FormatName } from './report.ts';
 import { FIELDS } from './rows.ts';
 
 const TARGET = new RegExp(`^(?:${FIELDS.join('|')}|option\\d{1,2}(?:Name|Value)|option\\..+)$`);
@@ -17,6 +18,14 @@ function parseColumns(text: string, context: z.RefinementCtx): Map<string, strin
   return columns;
 }
 
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
 /** How to read a file. The route's query and the command's flags are both this. */
 export const ImportOptions = z.strictObject({
   currency: z
@@ -25,13 +34,24 @@ export const ImportOptions = z.strictObject({
     .toUpperCase()
     .optional()
     .meta({ description: 'The currency of rows that name none.', example: 'USD' }),
-  format: z.enum(['shopify', 'woocommerce', 'plain']).optional().meta({ description: 'Default: told by the header.' }),
+  format: FormatName.optional().meta({ description: 'Default: told by the header.' }),
   columns: z
     .string()
     .max(8192)
     .transform(parseColumns)
     .optional()
     .meta({ description: 'Which header holds which field.', example: 'id:Artikel,title:Name,price:Preis' }),
+  ignore: z
+    .string()
+    .max(8192)
+    .transform((headers) => headers.split(','))
+    .optional()
+    .meta({ description: 'Headers of columns to leave out, between commas.', example: 'Discount,On sale' }),
+  timeZone: z
+    .string()
+    .refine(isTimeZone, 'must be an IANA name such as Europe/Berlin')
+    .optional()
+    .meta({ description: "Of the file's dates. Default: the shop's.", example: 'Europe/Berlin' }),
   decimal: z.enum(['point', 'comma']).optional().meta({ description: "Default: the one that the file's prices show." }),
   charset: z.string().max(40).optional().meta({ description: 'Default: utf-8.', example: 'windows-1252' }),
 });

@@ -2,25 +2,16 @@ import type { Runtime } from '../../runtime/runtime.ts';
 import { assemble, type ImportedProduct } from './assemble.ts';
 import { Cells } from './cells.ts';
 import { readCsv } from './csv.ts';
-import { type Finding, Findings, quote, type Suggestion, Unreadable } from './findings.ts';
-import type { Format } from './format.ts';
+import { ShopTime } from './dates.ts';
+import { Findings, type Suggestion, Unreadable } from './findings.ts';
 import { Intake } from './intake.ts';
 import { looksLikeJson, readJsonLines } from './json-lines.ts';
-import type { Layout } from './layout.ts';
 import type { ImportOptions } from './options.ts';
-import type { Field, RowGroups } from './rows.ts';
+import type { ImportReport, Refusal } from './report.ts';
+import type { RowGroups } from './rows.ts';
 import { type Bytes, openText } from './text.ts';
-
-// Each field that a product can do without, and the columns that can give it.
-const OPTIONAL: Record<string, Field[]> = {
-  description: ['description', 'shortDescription'],
-  status: ['status', 'published'],
-  category: ['category'],
-  brand: ['brand'],
-  images: ['images'],
-  sku: ['sku'],
-  stock: ['stock'],
-};
+import { layoutWarnings } from './unread-columns.ts';
+import { looksLikeXml, readXmlFeed } from './xml-feed.ts';
 
 export interface Reading {
   options: ImportOptions;
@@ -31,19 +22,7 @@ export interface Reading {
   onProduct(product: ImportedProduct): void;
 }
 
-export interface Summary {
-  format: Format['name'];
-  products: number;
-  variants: number;
-  warnings: Finding[];
-  warningCount: number;
-}
-
-export interface Refusal {
-  errors: Finding[];
-  errorCount: number;
-  suggestion?: Suggestion;
-}
+type Summary = Omit<ImportReport, 'changed'>;
 
 export type ReadOutcome = ({ kind: 'valid' } & Summary) | ({ kind: 'invalid' } & Refusal);
 
@@ -66,43 +45,38 @@ async function readProducts(bytes: Bytes, reading: Reading, errors: Findings): P
   const { runtime, maxRows, createGroups, onProduct } = reading;
   const text = await openText(bytes, reading.options.charset);
   if (text.head.trim() === '') throw new Unreadable({ message: 'The file is empty.' });
-  const isJson = looksLikeJson(text);
-  const options = isJson ? jsonOptions(reading.options) : reading.options;
-  const cells = new Cells(options, runtime.now(), errors);
+  const read = looksLikeXml(text) ? readXmlFeed : looksLikeJson(text) ? readJsonLines : readCsv;
+  const options = read === readJsonLines ? jsonOptions(reading.options) : reading.options;
+  const cells = new Cells(options, new ShopTime(runtime.now(), options.timeZone ?? runtime.settings.timeZone), errors);
   const intake = new Intake(cells, createGroups, maxRows);
-  await (isJson ? readJsonLines : readCsv)(text, options, intake);
+  await read(text, options, intake);
 
-  const counts = { products: 0, variants: 0 };
+  const { layout } = intake;
+  const counts = { products: 0, drafts: 0, variants: 0 };
+  const currencies = new Set<string>();
   await intake.forEachProduct((rows, id) => {
-    const product = assemble(id, rows, { cells, options, runtime });
+    const product = assemble(id, rows, { cells, format: layout?.format, options, runtime });
     if (!product || errors.count > 0) return;
     counts.products++;
+    if (product.status === 'draft') counts.drafts++;
     counts.variants += product.variants.length;
+    currencies.add(product.currency);
     onProduct(product);
   });
   if (counts.products + errors.count === 0) errors.add({ message: 'The file has no rows of products.' });
 
-  const { warnings, layout } = cells;
+  const { warnings } = cells;
   for (const message of layout ? layoutWarnings(layout) : []) warnings.add({ message });
-  return { format: layout?.format.name ?? 'plain', ...counts, warnings: warnings.listed, warningCount: warnings.count };
+  return {
+    format: layout?.format.name ?? 'plain',
+    ...counts,
+    currencies: [...currencies].sort(),
+    warnings: warnings.listed,
+    warningCount: warnings.count,
+  };
 }
 
 /** Keys may first appear on any line, so they cannot tell a format. */
 function jsonOptions(options: ImportOptions): ImportOptions {
   return { ...options, format: options.format ?? 'plain', decimal: options.decimal ?? 'point' };
-}
-
-function layoutWarnings(layout: Layout): string[] {
-  const { name } = layout.format;
-  const gives = (field: Field): boolean => layout.has(field);
-  const absent = Object.keys(OPTIONAL).filter(
-    (key) => !OPTIONAL[key]?.some(gives) && !(key === 'category' && name === 'shopify' && gives('type')),
-  );
-  // The shops' own exports have dozens of columns that a catalogue has no use for.
-  const unused = name === 'plain' ? layout.unusedHeaders() : [];
-  return [
-    absent.length > 0 &&
-      `The file has no column for ${absent.join(', ')}. Products that it replaces lose what they had there.`,
-    unused.length > 0 && `These columns are not imported: ${unused.slice(0, 50).map(quote).join(', ')}.`,
-  ].filter((message) => message !== false);
 }

@@ -6,7 +6,7 @@ import type { Field } from './rows.ts';
 const MAX_LISTED_HEADERS = 60;
 const MAX_HEADER_LENGTH = 80;
 
-// Tried in this order on each header, so "sale price" comes before "price". They only ever make a suggestion.
+// Tried in this order on each header, so "sale price" comes before "price". No column is read on their word.
 const HINTS: [Field, RegExp][] = [
   [
     'saleStarts',
@@ -32,6 +32,7 @@ const HINTS: [Field, RegExp][] = [
     /^(product|produkt|item|artikel)?(name|title|titel|bezeichnung)$|^(product|produkt|item|nom|titre|nombre|título|nome|naam|nazwa|имя|название|名前|商品名|名称)$/,
   ],
   ['published', /^(veröffentlicht|publié|publicado|pubblicato|gepubliceerd|опубликован|公開済み)$/],
+  ['visibility', /^(sichtbar|visibilit[éà]|visibilidad|zichtbaar|видимость)/],
   ['category', /^([ck]at[eé]gor|warengruppe|категори|カテゴリ|分类)/],
   ['brand', /^(marken?|hersteller|marques?|marcas?|marchi|merk|manufacturer|бренд)/],
   ['images', /^(bild|imag|imág|immagin|afbeelding|photo|foto|picture|изображени|画像)/],

@@ -5,6 +5,12 @@ export const MAX_ROW_LENGTH = 2 ** 20;
 
 const HEAD_LENGTH = 128 * 1024;
 
+const BINARY: [magic: number[], problem: string][] = [
+  [[0x50, 0x4b, 3, 4], 'This is an Excel workbook: save it as CSV. If it is a ZIP archive, unpack it.'],
+  [[0xd0, 0xcf, 0x11, 0xe0], 'This is an Excel workbook: save it as CSV.'],
+  [[0x1f, 0x8b], 'The file is compressed with gzip. Unpack it first.'],
+];
+
 export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 /** A file's text: enough of its start to tell what it is, and the remainder as it comes. */
@@ -24,6 +30,11 @@ export async function openText(bytes: Bytes, charset = 'utf-8'): Promise<Text> {
   return { head, rest };
 }
 
+/** What the file is, if its first bytes show that it is no text. */
+export function binaryProblem(start: Uint8Array): string | undefined {
+  return BINARY.find(([magic]) => magic.every((byte, at) => start[at] === byte))?.[1];
+}
+
 async function* decode(bytes: Bytes, charset: string): AsyncGenerator<string, void> {
   const decoder = decoderFor(charset);
   const next = (chunk?: Uint8Array): string => {
@@ -31,11 +42,18 @@ async function* decode(bytes: Bytes, charset: string): AsyncGenerator<string, vo
       return decoder.decode(chunk, { stream: chunk !== undefined });
     } catch {
       const advice =
-        'Save it as "CSV UTF-8", or set the option "charset" to its encoding, such as windows-1252 or utf-16le';
+        'Save it as "CSV UTF-8", or set the option "charset" to its encoding: windows-1252 for Excel\'s "CSV", ' +
+        'utf-16le for its "Unicode Text"';
       throw new Unreadable({ message: `The file is not text in the encoding ${decoder.encoding}. ${advice}.` });
     }
   };
-  for await (const chunk of bytes) yield next(chunk);
+  let isFirst = true;
+  for await (const chunk of bytes) {
+    const problem = isFirst && binaryProblem(chunk);
+    if (problem) throw new Unreadable({ message: problem });
+    isFirst = false;
+    yield next(chunk);
+  }
   yield next();
 }
 

@@ -1,22 +1,22 @@
 import { isId } from '../../runtime/ids.ts';
 import type { Cells } from './cells.ts';
+import { hashText, MAX_SLUG_CHARACTERS, slug } from './codes.ts';
 import { quote } from './findings.ts';
+import type { Prices } from './prices.ts';
 import type { Row } from './rows.ts';
 
 /** The id of a product's only variant. */
 export const DEFAULT_VARIANT = 'default';
 
-const MAX_SLUG_CHARACTERS = 100;
 const ROUNDED_CODE = /^\d[.,]\d+E\+\d+$/;
 
 export type VariantOptions = [name: string, value: string][];
 
-export interface DraftVariant {
+export interface DraftVariant extends Prices {
   row: Row;
   /** Where the file gives one. */
   id?: string;
   options: VariantOptions;
-  price: number | undefined;
   stock: number | undefined;
 }
 
@@ -48,7 +48,7 @@ export function finishVariants(drafts: DraftVariant[], cells: Cells): object[] {
   for (const name of names) uses.set(name, (uses.get(name) ?? 0) + 1);
 
   const owners = new Map<string, Row>();
-  return drafts.map(({ row, id: givenId, options, price, stock }, at) => {
+  return drafts.map(({ row, id: givenId, options, ...offer }, at) => {
     const name = names[at] ?? '';
     const isClear = givenId !== undefined || (name !== '' && uses.get(name) === 1);
     const id = isClear ? name : `${name || 'variant'}-${hashText(JSON.stringify([options, row.sku])).toString(36)}`;
@@ -56,7 +56,7 @@ export function finishVariants(drafts: DraftVariant[], cells: Cells): object[] {
     if (twin) cells.fail(row, undefined, `The same variant as in row ${twin.number}. Remove one, or tell them apart.`);
     owners.set(id, row);
     if (ROUNDED_CODE.test(row.sku ?? '')) cells.warn(row, 'sku', `A spreadsheet has rounded this SKU to ${row.sku}.`);
-    return { id, sku: row.sku, options: Object.fromEntries(options), price, stock };
+    return { id, sku: row.sku, options: Object.fromEntries(options), ...offer };
   });
 }
 
@@ -64,18 +64,4 @@ function nameOf({ row, options }: DraftVariant): string {
   if (options.length > 0) return slug(options.map(([, value]) => value).join(' '));
   if (row.sku === undefined) return DEFAULT_VARIANT;
   return isId(row.sku) && row.sku.length <= MAX_SLUG_CHARACTERS ? row.sku : slug(row.sku);
-}
-
-/** `Navy Blue / 9.5+` becomes `navy-blue-9.5-plus`. */
-function slug(text: string): string {
-  const spelled = text.normalize('NFKC').toLowerCase().replaceAll('+', ' plus ');
-  const words = spelled.match(/(?:[\p{L}\p{M}\p{N}]|(?<=\d)\.(?=\d))+/gu) ?? [];
-  return [...words.filter(isId).join('-')].slice(0, MAX_SLUG_CHARACTERS).join('');
-}
-
-/** FNV-1a over UTF-16 units. Stored ids depend on it, so it must never change. */
-export function hashText(text: string): number {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
-  return hash >>> 0;
 }

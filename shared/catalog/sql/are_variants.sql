@@ -14,6 +14,9 @@ begin
       and coalesce(jsonb_typeof(variant -> 'options'), 'object') = 'object'
       and not variant @? 'strict $ ? (exists (@.options.* ? (@.type() != "string")))'
       and (variant ->> 'stock' is null or variant @? 'strict $.stock ? (@.floor() == @ && @.abs() <= 1e9)')
+      and (variant ->> 'compareAtPrice' is null
+        or variant @? 'strict $.compareAtPrice ? (@.floor() == @ && @ >= 0 && @ <= 1e12)')
+      and (variant -> 'attributes' is null or not variant @? 'strict $.attributes.**{33}')
     ) is not true then
       return false;
     end if;

@@ -1,6 +1,6 @@
 import { type Shopper, type ShopperScripts, shopperScript } from '../../auth/shopper-scripts.ts';
-import type { Cache, ReadOptions } from '../../cache/cache.ts';
-import type { ProductDocument } from '../../catalog/product-document.ts';
+import type { ReadOptions } from '../../cache/cache.ts';
+import type { ProductBatches } from '../../catalog/product-batches.ts';
 import once from '../../idempotency/once.lua';
 import type { Accepted, IdempotencyRecord, KeyReused, RecordFor } from '../../idempotency/records.ts';
 import type { Redis } from '../../redis/redis.ts';
@@ -27,9 +27,9 @@ export class Carts {
   readonly #redis: Redis;
   readonly #scripts: ShopperScripts;
   readonly #recordFor: RecordFor;
-  readonly #products: Cache<ProductDocument>;
+  readonly #products: ProductBatches;
 
-  constructor(redis: Redis, scripts: ShopperScripts, recordFor: RecordFor, products: Cache<ProductDocument>) {
+  constructor(redis: Redis, scripts: ShopperScripts, recordFor: RecordFor, products: ProductBatches) {
     this.#redis = redis;
     this.#scripts = scripts;
     this.#recordFor = recordFor;

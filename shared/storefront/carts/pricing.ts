@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { type Cache, type ReadOptions, type Tier, worstTier } from '../../cache/cache.ts';
+import { type ReadOptions, type Tier, worstTier } from '../../cache/cache.ts';
+import type { ProductBatches } from '../../catalog/product-batches.ts';
 import type { ProductDocument } from '../../catalog/product-document.ts';
 import type { Product } from '../../catalog/product-schema.ts';
 
@@ -16,11 +17,12 @@ interface AvailableLine extends Line {
   options: Record<string, string>;
   image: string | null;
   price: number;
+  compareAtPrice?: number;
   total: number;
   currency: string;
 }
 
-/** `too_large`: with this line, its currency's total would be past 2^53 − 1, and so not exact. */
+/** `too_large`: with this line the cart's products would pass 10 MB, or a total 2^53 − 1, and so not be exact. */
 type PricedLine = AvailableLine | (Line & { state: 'gone' | 'too_large' });
 
 export interface PricedCart {
@@ -29,7 +31,7 @@ export interface PricedCart {
   tier: Tier;
 }
 
-type Products = Cache<ProductDocument>;
+const MAX_PRODUCTS_LENGTH = 10_000_000;
 
 // A document never changes: an edit brings a new one.
 const parsed = new LRUCache<ProductDocument, Product>({
@@ -38,18 +40,20 @@ const parsed = new LRUCache<ProductDocument, Product>({
   memoMethod: ({ body }) => JSON.parse(body),
 });
 
-export async function isInCatalog(products: Products, line: Line, options?: ReadOptions): Promise<boolean> {
-  return priceLine(line, parse(await products.get(line.productId, options))).state === 'available';
+export async function isInCatalog(products: ProductBatches, line: Line, options?: ReadOptions): Promise<boolean> {
+  const [read] = await products.read([line.productId], MAX_PRODUCTS_LENGTH, options);
+  return priceLine(line, parse(read?.value)).state === 'available';
 }
 
-/** Reads all the products in one batch. A line that is not available stays, and adds to no total. */
-export async function priceLines(products: Products, lines: Line[], options?: ReadOptions): Promise<PricedCart> {
+/** A line that is not available stays, and adds to no total. */
+export async function priceLines(products: ProductBatches, lines: Line[], options?: ReadOptions): Promise<PricedCart> {
   const ids = [...new Set(lines.map(({ productId }) => productId))];
-  const reads = await products.readMany(ids, options);
-  const byId = new Map(ids.map((id, index) => [id, parse(reads[index]?.value)]));
+  const reads = await products.read(ids, MAX_PRODUCTS_LENGTH, options);
+  const byId = new Map(reads.map(({ value }, index) => [ids[index], parse(value)]));
 
   const sums = new Map<string, number>();
   const priced = lines.map((line): PricedLine => {
+    if (!byId.has(line.productId)) return { ...line, state: 'too_large' };
     const offer = priceLine(line, byId.get(line.productId));
     if (offer.state !== 'available') return offer;
     const sum = (sums.get(offer.currency) ?? 0) + offer.total;
@@ -67,7 +71,9 @@ function priceLine(line: Line, product: Product | undefined): PricedLine {
   if (product === undefined || variant === undefined) return { ...line, state: 'gone' };
   const [{ title, images, currency }, { sku, options, price }] = [product, variant];
   const [image, total] = [images[0] ?? null, price * quantity];
-  return { productId, variantId, quantity, state: 'available', title, sku, options, image, price, total, currency };
+  const compareAtPrice = variant.compareAtPrice ?? undefined;
+  const offer = { title, sku, options, image, price, compareAtPrice, total, currency };
+  return { productId, variantId, quantity, state: 'available', ...offer };
 }
 
 function parse(document: ProductDocument | undefined): Product | undefined {

@@ -7,7 +7,8 @@
 -- Twice is safe: "set" writes the same again, and "add" is stopped by its idempotency record.
 
 local board = KEYS[1]
-local is_add, member, number = ARGV[1] == 'add', ARGV[2], tonumber(ARGV[3])
+-- Arithmetic reads "1e-7" on every interpreter. gopher-lua's tonumber does not.
+local is_add, member, number = ARGV[1] == 'add', ARGV[2], ARGV[3] + 0
 local max_members, max_score = tonumber(ARGV[4]), tonumber(ARGV[5])
 
 local score = redis.call('ZSCORE', board, member)

@@ -3,8 +3,8 @@ import { Script } from '../../redis/script.ts';
 import { randomToken } from '../../runtime/ids.ts';
 import stageMembers from './stage.lua';
 
-/** Lua unpacks 8,000 values at most, and this many of the longest ids are a quarter of Upstash's 10 MB. */
-export const MEMBERS_PER_CALL = 2500;
+/** A member has up to three values, and a script may be given 4,000. */
+export const MEMBERS_PER_CALL = 1250;
 const LIFE_MS = 60_000;
 
 const STAGE = new Script<null>(stageMembers);

@@ -1,8 +1,9 @@
-import { type Cache, type ReadOptions, type Tier, worstTier } from '../../cache/cache.ts';
+import { type Cache, type Read, type ReadOptions, type Tier, worstTier } from '../../cache/cache.ts';
 import type { Caches } from '../../cache/caches.ts';
 import { type Database, WRITE } from '../../postgres/database.ts';
 import type { Stores } from '../../stores.ts';
 import { type Circle, GeoIndex, type Point } from './geo-index.ts';
+import { StoreDirectory } from './store-directory.ts';
 
 /** A search waits while the index is rebuilt whole, so it has to stay small. */
 export const MAX_STORES = 50_000;
@@ -29,8 +30,9 @@ export interface Nearby {
 
 /** The shop's physical stores: kept in PostgreSQL, found through Redis, and described from the cache. */
 export class NearbyStores {
-  readonly byId: Cache<Store>;
   readonly index: GeoIndex;
+  readonly #byId: Cache<Store>;
+  readonly #directory: StoreDirectory;
   readonly #database: Database;
   readonly #caches: Caches;
 
@@ -38,21 +40,28 @@ export class NearbyStores {
     this.#database = stores.database;
     this.#caches = caches;
     this.index = new GeoIndex(stores, caches);
-    this.byId = caches.define({
+    this.#directory = new StoreDirectory(stores.database, caches);
+    this.#byId = caches.define({
       name: 'storefront.stores',
       async load(ids) {
         const rows = await stores.database.query<Store>(`${SELECT} where id = any ($1)`, [ids]);
         return new Map(rows.map((store) => [store.id, store]));
       },
-      // Anyone can ask for any id, so an unknown one must leave nothing in Redis.
-      absentMs: 0,
     });
+  }
+
+  async find(id: string, options: ReadOptions = {}): Promise<Read<Store>> {
+    const listed = await this.#directory.has(id, options);
+    // A stale directory may lack a new store, and must not give a false "not found".
+    return listed.value || listed.tier === 'stale'
+      ? this.#byId.read(id, options)
+      : { value: undefined, tier: listed.tier };
   }
 
   async search(circle: Circle, limit: number, options?: ReadOptions): Promise<Nearby> {
     const found = await this.index.search(circle, limit, options);
     const ids = found.hits.map(({ id }) => id);
-    const reads = await this.byId.readMany(ids, options);
+    const reads = await this.#byId.readMany(ids, options);
     const items = found.hits.flatMap(({ distanceMeters }, index) => {
       const store = reads[index]?.value;
       return store === undefined ? [] : [{ ...store, distanceMeters }];

@@ -6,6 +6,8 @@ import count from './count.lua';
 import record from './record.lua';
 
 export const MAX_VISITS_PER_CALL = 1000;
+// A script may be given 4,000 values: three for each log, and two for each visit.
+const LOGS_PER_SCRIPT = 600;
 
 const RECORD = new Script<null>(record);
 const COUNT = new Script<[union: number, ...days: number[]]>(count);
@@ -39,6 +41,13 @@ export interface OutOfRange {
 }
 
 type DatedVisit = Visit & { day: string };
+
+/** What to add to one HyperLogLog. */
+interface DayLog {
+  key: string;
+  day: string;
+  visitorIds: string[];
+}
 
 /** Distinct visitors: a HyperLogLog per day for the site, and one per day and product. They live only in Redis. */
 export class Visitors {
@@ -91,7 +100,7 @@ export class Visitors {
   }
 
   async #write(visits: DatedVisit[]): Promise<never[]> {
-    const logs = new Map<string, { key: string; day: string; visitorIds: string[] }>();
+    const logs = new Map<string, DayLog>();
     const logOf = (day: string, productId?: string): string[] => {
       const name = day + (productId ?? '');
       const log = logs.get(name) ?? { key: this.#keyOf(day, productId), day, visitorIds: [] };
@@ -102,15 +111,20 @@ export class Visitors {
       logOf(day).push(visitorId);
       if (productId !== undefined) logOf(day, productId).push(visitorId);
     }
+    const all = [...logs.values()];
+    for (let at = 0; at < all.length; at += LOGS_PER_SCRIPT) await this.#addTo(all.slice(at, at + LOGS_PER_SCRIPT));
+    return [];
+  }
+
+  async #addTo(logs: DayLog[]): Promise<void> {
     const today = this.#today();
-    const args = [...logs.values()].flatMap(({ day, visitorIds }) => {
+    const args = logs.flatMap(({ day, visitorIds }) => {
       // The spare day covers a change of clocks.
       const lifeSeconds = (this.#keptDays + 1 - daysBetween(day, today)) * 86_400;
       return [lifeSeconds, visitorIds.length, ...visitorIds];
     });
-    const keys = Array.from(logs.values(), ({ key }) => key);
+    const keys = logs.map(({ key }) => key);
     await this.#stores.redis.runWithResend(RECORD, keys, args);
-    return [];
   }
 
   #outOfRange(today: string, days: string[]): OutOfRange | undefined {

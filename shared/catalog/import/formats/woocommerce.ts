@@ -1,38 +1,47 @@
-import type { Cells } from './cells.ts';
-import type { Currency } from './currencies.ts';
-import { quote } from './findings.ts';
-import type { Format } from './format.ts';
-import type { Row } from './rows.ts';
-import { DEFAULT_VARIANT, type DraftVariant, optionReader } from './variants.ts';
+import type { Cells } from '../cells.ts';
+import { idFrom } from '../codes.ts';
+import type { Currency } from '../currencies.ts';
+import { quote } from '../findings.ts';
+import { pricesOf } from '../prices.ts';
+import type { Row } from '../rows.ts';
+import { DEFAULT_VARIANT, type DraftVariant, optionReader } from '../variants.ts';
+import { type Draft, type Format, urlsOf } from './format.ts';
 
 /** A row is a product, or a variation that names its parent by SKU or as `id:N`. */
 export const woocommerce: Format = {
   name: 'woocommerce',
-  signature: [['type'], ['regularprice', 'parent']],
+  signature: [
+    ['type', 'producttype'],
+    ['regularprice', 'parent'],
+  ],
   columns: {
     id: ['id'],
-    type: ['type'],
+    type: ['type', 'producttype'],
     title: ['name', 'title'],
     description: ['description'],
     shortDescription: ['shortdescription'],
+    status: ['status', 'poststatus'],
     published: ['published'],
-    category: ['categories'],
-    brand: ['brands'],
-    images: ['images'],
+    visibility: ['visibilityincatalog', 'productvisibility', 'visibility'],
+    category: ['categories', 'productcategories', 'category'],
+    brand: ['brands', 'brand'],
+    images: ['images', 'imageurl'],
     currency: ['currency'],
     parent: ['parent'],
     position: ['position'],
     sku: ['sku'],
     price: ['regularprice', 'price'],
     salePrice: ['saleprice'],
-    saleStarts: ['datesalepricestarts'],
-    saleEnds: ['datesalepriceends'],
+    saleStarts: ['datesalepricestarts', 'salepricedatesfrom'],
+    saleEnds: ['datesalepriceends', 'salepricedatesto'],
     stock: ['stock'],
-    inStock: ['instock'],
+    tracked: ['managestock'],
+    inStock: ['instock', 'stockstatus'],
   },
+  escapesText: true,
 
   ownerOf(row) {
-    if (!isVariation(row) || row.parent === undefined) return { id: idOf(row) ?? row.sku };
+    if (!isVariation(row) || row.parent === undefined) return { id: idOf(row) ?? idFrom(row.sku) };
     const id = /^id:\s*(\d+)$/i.exec(row.parent)?.[1];
     return id ? { id } : { sku: row.parent };
   },
@@ -54,10 +63,10 @@ export const woocommerce: Format = {
       title: product.title,
       // The export writes a line break as \n, and a real \n as \\n.
       description: description?.replace(/\\?\\n/g, (found) => (found.length === 2 ? '\n' : '\\n')),
-      status: cells.status([product]),
+      status: statusOf(product, cells),
       category: listOf(product.category).sort((a, b) => b.split('>').length - a.split('>').length)[0],
       brand: listOf(product.brand)[0],
-      images: [product, ...variations].flatMap((row) => listOf(row.images)),
+      images: [product, ...variations].flatMap((row) => urlsOf(row.images?.replaceAll('\\,', ','))),
       currency: currency.code,
       variants: variantsOf(product, variations, currency, cells),
     };
@@ -70,8 +79,12 @@ export function orphanProblem({ parent }: Row): string {
 
 function variantsOf(product: Row, variations: Row[], currency: Currency, cells: Cells): DraftVariant[] {
   const offer = (row: Row, id: string | undefined, options: DraftVariant['options']): DraftVariant[] => {
-    const price = priceOf(row, currency, cells);
-    return price === undefined ? [] : [{ row, id, options, price, stock: stockOf(row, cells) }];
+    // Without a regular price WooCommerce does not sell a thing, whatever its sale price.
+    if (row.price === undefined) {
+      return cells.warn(row, 'price', 'The price is blank, so this is not for sale and has no variant.') ?? [];
+    }
+    const prices = pricesOf(row, currency, cells, { saleMayBeFree: true });
+    return [{ row, id, options, ...prices, stock: stockOf(row, cells) }];
   };
   if (variations.length === 0) {
     const kind = /variable|grouped|external/i.exec(product.type ?? '')?.[0].toLowerCase();
@@ -82,8 +95,11 @@ function variantsOf(product: Row, variations: Row[], currency: Currency, cells: 
   }
   const optionsOf = optionReader([product, ...variations], cells);
   return variations.flatMap((row) => {
-    // -1 only repeats that the parent is a draft.
-    if (cells.flag(row, 'published') === false && !/^[-−]/.test(row.published ?? '')) {
+    // A variation is a draft only because its parent is one.
+    if (
+      cells.status([{ ...row, visibility: undefined }]) === 'draft' &&
+      !/^[-−]|^draft$/i.test(row.published ?? row.status ?? '')
+    ) {
       return cells.warn(row, 'published', 'The variation is disabled, and is left out.') ?? [];
     }
     const options = optionsOf(row).map(([name, value]): [string, string] => [name, value.replaceAll('\\,', ',')]);
@@ -91,33 +107,18 @@ function variantsOf(product: Row, variations: Row[], currency: Currency, cells: 
   });
 }
 
-/** What the shop charges today. Without a price WooCommerce does not sell a thing, and neither do we. */
-function priceOf(row: Row, currency: Currency, cells: Cells): number | undefined {
-  const regular = row.price === undefined ? undefined : cells.price(row, 'price', currency);
-  if (row.salePrice !== undefined && isOnSale(row, cells)) return cells.price(row, 'salePrice', currency);
-  if (row.price === undefined)
-    cells.warn(row, 'price', 'The price is blank, so this is not for sale and has no variant.');
-  return regular;
-}
-
-function isOnSale(row: Row, cells: Cells): boolean {
-  const [starts = cells.today, ends] = (['saleStarts', 'saleEnds'] as const).map((field) => {
-    const text = row[field];
-    if (text === undefined) return undefined;
-    return (
-      /^\d{4}-\d\d-\d\d/.exec(text)?.[0] ?? cells.fail(row, field, `${quote(text)} is not a date like 2027-03-01.`)
-    );
-  });
-  const change = starts > cells.today ? `starts on ${starts}` : ends && ends >= cells.today && `ends on ${ends}`;
-  if (change) cells.warn(row, 'salePrice', `The sale price ${change}. Prices here change only when you import again.`);
-  return starts <= cells.today && cells.today <= (ends ?? cells.today);
-}
-
 function stockOf(row: Row, cells: Cells): number | undefined {
   // "parent" is a count that all variations share, which is no variant's own.
-  const count = row.stock?.toLowerCase() === 'parent' ? undefined : cells.whole(row, 'stock');
-  if (count !== undefined || row.inStock?.toLowerCase() === 'backorder') return count;
-  return cells.flag(row, 'inStock') === false ? 0 : undefined;
+  const isCounted = ![row.stock, row.tracked].some((cell) => cell?.toLowerCase() === 'parent');
+  return cells.stock(isCounted && cells.flag(row, 'tracked') !== false ? row : { ...row, stock: undefined });
+}
+
+function statusOf(product: Row, cells: Cells): Draft['status'] {
+  const status = cells.status([product]);
+  if (product.visibility?.toLowerCase() === 'hidden') {
+    cells.warn(product, 'visibility', 'The product is hidden from the catalogue, so it is a draft here.');
+  }
+  return status;
 }
 
 /** Extensions have types of their own, and a member of a grouped product once had a parent too. */
@@ -131,6 +132,7 @@ function idOf({ id }: Row): string | undefined {
 }
 
 function listOf(cell = ''): string[] {
-  const items = cell.split(/(?<!\\),/);
+  // Export plugins put a bare bar between values.
+  const items = cell.split(/(?<!\\),|(?<=\S)\|(?=\S)/);
   return items.map((item) => item.replaceAll('\\,', ',').trim()).filter(Boolean);
 }

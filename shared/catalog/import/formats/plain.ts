@@ -1,8 +1,7 @@
-import type { Format } from './format.ts';
-import { optionReader } from './variants.ts';
-
-// A bare comma may be part of a URL.
-const BETWEEN_IMAGES = /[|\n]|[,;]\s|[,; ](?=https?:\/\/)/;
+import { idFrom } from '../codes.ts';
+import { pricesOf } from '../prices.ts';
+import { optionReader } from '../variants.ts';
+import { type Format, urlsOf } from './format.ts';
 
 /** Every row is a variant. Rows share an id, and in a file without ids each SKU is a product. */
 export const plain: Format = {
@@ -13,7 +12,9 @@ export const plain: Format = {
     title: ['title', 'name', 'productname', 'producttitle'],
     description: ['description'],
     status: ['status'],
-    published: ['published', 'active'],
+    published: ['published', 'active', 'enabled'],
+    visibility: ['visible', 'visibility'],
+    hidden: ['hidden'],
     category: ['category'],
     brand: ['brand', 'vendor'],
     images: ['images', 'image', 'imageurl'],
@@ -21,11 +22,16 @@ export const plain: Format = {
     variantId: ['variantid'],
     sku: ['sku'],
     price: ['price'],
+    compareAtPrice: ['compareatprice'],
+    salePrice: ['saleprice'],
+    saleStarts: ['salestarts'],
+    saleEnds: ['saleends'],
     stock: ['stock', 'quantity', 'qty', 'inventory'],
+    inStock: ['instock'],
   },
   optionColumns: ['Color', 'Colour', 'Size', 'Material', 'Style', 'Variant'],
 
-  ownerOf: (row, cells) => ({ id: cells.layout?.has('id') ? row.id : row.sku }),
+  ownerOf: (row, cells) => ({ id: cells.has('id') ? row.id : idFrom(row.sku) }),
 
   draft(rows, cells) {
     const currency = cells.currency(rows);
@@ -37,14 +43,14 @@ export const plain: Format = {
       status: cells.status(rows),
       category: cells.shared(rows, 'category'),
       brand: cells.shared(rows, 'brand'),
-      images: rows.flatMap((row) => row.images?.split(BETWEEN_IMAGES).map((url) => url.trim()) ?? []).filter(Boolean),
+      images: rows.flatMap((row) => urlsOf(row.images)),
       currency: currency.code,
       variants: rows.map((row) => ({
         row,
         id: row.variantId,
         options: optionsOf(row),
-        price: cells.price(row, 'price', currency),
-        stock: cells.whole(row, 'stock'),
+        ...pricesOf(row, currency, cells),
+        stock: cells.stock(row),
       })),
     };
   },

@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { fitsBytes } from '../runtime/text.ts';
+import { fitsBytes } from './text.ts';
 
-const MAX_DEPTH = 32;
+export const MAX_JSON_DEPTH = 32;
 
 /** Any JSON that a shop stores for itself. It passes through untouched, whatever its keys are called. */
 export function jsonValue(maxKilobytes: number): z.ZodType<unknown> {
-  const limits = `${maxKilobytes} KB and ${MAX_DEPTH} levels at most`;
+  const limits = `${maxKilobytes} KB and ${MAX_JSON_DEPTH} levels at most`;
   const fits = (value: unknown): boolean =>
-    isStorable(value, MAX_DEPTH) && fitsBytes(JSON.stringify(value), maxKilobytes * 1024);
+    isStorable(value, MAX_JSON_DEPTH) && fitsBytes(JSON.stringify(value), maxKilobytes * 1024);
   return z
     .unknown()
     .refine(fits, `must be JSON of ${limits}, with finite numbers`)

@@ -1,6 +1,10 @@
+import { pricesOf } from '../prices.ts';
+import type { Row } from '../rows.ts';
+import { DEFAULT_VARIANT, type DraftVariant, optionReader } from '../variants.ts';
 import type { Format } from './format.ts';
-import type { Row } from './rows.ts';
-import { DEFAULT_VARIANT, type DraftVariant, optionReader } from './variants.ts';
+
+// Shopify's word for none, and the ids of its taxonomy, which say nothing to a shopper.
+const NO_CATEGORY = /^(?:Uncategorized|\d+|[a-z]{2}(?:-\d+)+|gid:.*)$/;
 
 /** Rows share a handle. One has the product's fields, and each may add a variant, an image or both. */
 export const shopify: Format = {
@@ -15,8 +19,8 @@ export const shopify: Format = {
     description: ['bodyhtml', 'description'],
     status: ['status'],
     published: ['published', 'publishedononlinestore'],
-    category: ['productcategory', 'category'],
-    type: ['type', 'customproducttype'],
+    category: ['productcategory', 'standardizedproducttype', 'standardproducttype', 'category'],
+    type: ['type', 'customproducttype', 'producttype'],
     brand: ['vendor', 'brand'],
     images: ['imagesrc', 'productimageurl'],
     imagePosition: ['imageposition'],
@@ -24,6 +28,8 @@ export const shopify: Format = {
     currency: ['currency'],
     sku: ['variantsku', 'sku'],
     price: ['variantprice', 'price'],
+    compareAtPrice: ['variantcompareatprice', 'compareatprice'],
+    tracked: ['variantinventorytracker', 'inventorytracker'],
     stock: ['variantinventoryqty', 'inventoryquantity', 'stock'],
   },
 
@@ -34,7 +40,9 @@ export const shopify: Format = {
     if (!currency) return undefined;
     const optionsOf = optionReader(rows, cells);
     const variants = rows.filter(isVariant).map((row): DraftVariant => {
-      const variant = { row, price: cells.price(row, 'price', currency), stock: cells.whole(row, 'stock') };
+      // An export has a quantity of 0 for what nothing tracks.
+      const stock = cells.has('tracked') && !row.tracked ? undefined : cells.whole(row, 'stock');
+      const variant = { row, ...pricesOf(row, currency, cells), stock };
       const options = optionsOf(row);
       // Shopify's way to say that a product has no options.
       const isOnlyOne = options.length === 1 && options[0]?.[1].toLowerCase() === 'default title';
@@ -46,7 +54,7 @@ export const shopify: Format = {
       title: cells.shared(rows, 'title'),
       description: cells.shared(rows, 'description'),
       status: cells.status(rows),
-      category: cells.shared(rows, 'category') ?? cells.shared(rows, 'type'),
+      category: cells.shared(rows, 'category')?.replace(NO_CATEGORY, '') || cells.shared(rows, 'type'),
       brand: cells.shared(rows, 'brand'),
       images: [...gallery, ...rows.map((row) => row.variantImage)].filter((url) => url !== undefined),
       currency: currency.code,

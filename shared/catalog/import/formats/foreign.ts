@@ -1,0 +1,18 @@
+const ADVICE =
+  'Export the shop as a Google or Meta merchant feed and import that, or say which column is which with the options ' +
+  'format=plain and columns.';
+
+// By the columns that only they have, as `headerKey` spells them.
+const PLATFORMS: [name: string, signature: string[]][] = [
+  ['Wix', ['fieldtype', 'handleid']],
+  ['Wix', ['fieldtype', 'handle']],
+  ['Squarespace', ['productidnoneditable']],
+  ['Magento', ['attributesetcode', 'sku']],
+  ['BigCommerce', ['itemtype', 'productcodesku']],
+];
+
+/** Why a header is refused, if it is that of an export whose rows the plain format would misread. */
+export function foreignExportProblem(keys: string[]): string | undefined {
+  const [name] = PLATFORMS.find(([, signature]) => signature.every((key) => keys.includes(key))) ?? [];
+  return name && `This is an export from ${name}, which Breakwater does not read. ${ADVICE}`;
+}

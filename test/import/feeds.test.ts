@@ -1,0 +1,81 @@
+import { expect, test } from 'vitest';
+import { finding, fixture, productsOf, read } from './read.ts';
+
+const NO_CURRENCY = { currency: undefined };
+const HEADER = 'id,item_group_id,title,price,availability,status\n';
+
+test('the items of a group are one product, in the currency that their prices name', async () => {
+  const { byId, ...summary } = await read(fixture('feed.tsv'), NO_CURRENCY);
+  expect(summary).toMatchObject({ format: 'feed', products: 2, variants: 3, currencies: ['EUR'] });
+  expect(byId.jersey).toEqual({
+    id: 'jersey',
+    title: 'Breton Jersey',
+    description: 'Striped.',
+    status: 'active',
+    category: 'Clothing > Tops',
+    brand: 'Tide & Co',
+    images: ['jersey', 'back', 'cuff'].map((name) => `https://img.example/${name}.jpg`),
+    currency: 'EUR',
+    variants: [
+      {
+        id: expect.stringMatching(/^jersey-navy-s-\w+$/),
+        sku: 'jersey:navy:s',
+        options: { Color: 'Navy', Size: 'S' },
+        price: 4900,
+        compareAtPrice: 5900,
+        stock: 0,
+      },
+      // Its sale ended half an hour ago, by the offset that the date gives.
+      { id: 'jersey-red-l', sku: 'jersey-red-l', options: { Color: 'Red', Size: 'L' }, price: 105900, stock: null },
+    ],
+  });
+  expect(byId.whistle.variants).toMatchObject([{ id: 'whistle', price: 850, stock: null }]);
+});
+
+test('RSS and Atom give the same products, wherever their chunks end', async () => {
+  const expected = await productsOf(fixture('feed.tsv'));
+  const rss = fixture('feed.xml');
+  const atom = rss.replace(/(<\/?)rss/g, '$1feed').replace(/(<\/?)item>/g, '$1entry>');
+  const padded = Buffer.from(rss.replace('<channel>', `<channel>${' '.repeat(140_000)}`));
+  const chunks = [padded.subarray(0, -1500), ...Array.from(padded.subarray(-1500), (byte) => Uint8Array.of(byte))];
+  for (const file of [rss, atom, chunks]) expect(await productsOf(file)).toEqual(expected);
+});
+
+test('an archived item is left out, and a product with no other is a draft', async () => {
+  const rows = ['a1,a,A,1 USD,in stock,active', 'a2,a,A,1 USD,in stock,archived', 'b1,b,B,1 USD,in stock,archived'];
+  const { byId, drafts, warnings } = await read(HEADER + rows.join('\n'));
+  expect(byId).toMatchObject({ a: { status: 'active', variants: [{ id: 'a1' }] }, b: { status: 'draft' } });
+  expect(drafts).toBe(1);
+  expect(warnings).toContainEqual(finding(3, 'status', 'left out'));
+});
+
+test.each([
+  [['Red Tee', 'Blue Tee'], 'Red Tee'],
+  [['Tee', 'Tee (XL)'], 'Tee'],
+  [['Boot 41', 'Boot 42'], 'Boot'],
+])('items with the titles %j are called %s', async (titles, title) => {
+  const rows = titles.map((text, n) => `i${n},a,${text},1 USD`);
+  expect((await productsOf(HEADER + rows.join('\n'))).a.title).toBe(title);
+});
+
+test('between tabs a quote may stand bare, but cannot swallow a row', async () => {
+  const fileOf = (...titles) => `id\ttitle\tprice\n${titles.map((title, n) => `p${n}\t${title}\t1\n`).join('')}`;
+  const titles = ['27" screen', 'Tray, 12" x 9"'];
+  expect(Object.values(await productsOf(fileOf(...titles))).map(({ title }) => title)).toEqual(titles);
+  expect((await read(fileOf('"Storm hat', '27"screen'))).errors).toEqual([finding(2, undefined, 'out of place')]);
+});
+
+const huge = Buffer.from(`<rss><item><title>${'x'.repeat(1_200_000)}`);
+
+test.each([
+  ['an unknown availability', `${HEADER}a,,A,1 USD,soon`, finding(2, 'availability', '"soon"')],
+  ['a price in no currency', `${HEADER}a,,A,1`, finding(2, undefined, '"currency"')],
+  ['two currencies in a group', `${HEADER}a,g,A,1 USD\nb,g,A,1 EUR`, finding(3, undefined, '"USD" in row 2')],
+  ['a feed cut short', fixture('feed.xml').slice(0, -200), finding(35, undefined, 'cut short')],
+  ['a web page', '<!DOCTYPE html>\n<html><body>Log in</body></html>', finding(2, undefined, 'no RSS or Atom')],
+  ['an entity of its own', '<!DOCTYPE rss [<!ENTITY a "b">]><rss>&a;</rss>', finding(1, undefined, 'entity')],
+  ['endless nesting', `<rss>${'<a>'.repeat(100)}`, finding(1, undefined, '32 deep')],
+  ['a huge item', [huge.subarray(0, 200_000), huge.subarray(200_000)], finding(1, undefined, 'over 1 MB')],
+])('%s is refused', async (_, file, error) => {
+  expect((await read(file, NO_CURRENCY)).errors[0]).toEqual(error);
+});
