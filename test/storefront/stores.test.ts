@@ -91,11 +91,11 @@ describe("the stores' index", () => {
     await removeAll(shop.stores, app);
   });
 
-  it('answers for any number of unknown ids with 16 statements at most, and still finds a new store', async () => {
+  it('answers for any number of unknown ids with 4 statements at most, and still finds a new store', async () => {
     await put(app, 'first', 10, 10);
     const meter = await shop.stores.meter();
     for (let n = 0; n < 100; n++) expect((await app.server.get(`/v1/stores/no-${n}`)).status).toBe(404);
-    expect(meter.statements.filter((text) => text.includes('breakwater.stores')).length).toBeLessThanOrEqual(16);
+    expect(meter.statements.filter((text) => text.includes('breakwater.stores')).length).toBeLessThanOrEqual(4);
     await put(app, 'no-7', 10, 10);
     expect((await app.public.get('/v1/stores/no-7')).status).toBe(200);
   });

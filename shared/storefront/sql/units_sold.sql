@@ -1,5 +1,6 @@
 -- Units ordered less units refunded, by product, over the order feed from `start` (exclusive) to its end.
 -- `after` comes back as 0 if the feed has never reached `start`, as after a restore: then the totals are whole.
+-- An item that is in no catalogue is left out.
 create or replace function breakwater.units_sold(
   start bigint, most_new_events integer, out after bigint, out through bigint, out units json
 ) language plpgsql as $$
@@ -17,5 +18,5 @@ begin
     from events join breakwater.refunds refund on refund.id = refund_id, jsonb_array_elements(refund.lines) line
   )
   select coalesce(json_agg(json_build_array(product_id, change)), '[]') into units
-  from (select product_id, sum(quantity) as change from changes group by product_id) totals where change <> 0;
+  from (select product_id, sum(quantity) as change from changes where product_id is not null group by product_id) totals where change <> 0;
 end $$;

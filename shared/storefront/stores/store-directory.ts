@@ -5,15 +5,16 @@ import { hexDigest } from '../../runtime/text.ts';
 
 // With 48 bits, nobody can make up ids that pass for a store's.
 const FINGERPRINT_LENGTH = 12;
+const SHARD_COUNT = 4;
 
 const SHARDS = `
-  select left(digest, 1) as shard, string_agg(left(digest, ${FINGERPRINT_LENGTH}), ' ') as fingerprints
-  from breakwater.stores, encode(sha256(convert_to(id, 'UTF8')), 'hex') digest
-  where left(digest, 1) = any ($1) group by 1`;
+  select shard, string_agg(left(encode(digest, 'hex'), ${FINGERPRINT_LENGTH}), ' ') as fingerprints
+  from breakwater.stores, sha256(convert_to(id, 'UTF8')) digest, cast(get_byte(digest, 0) % ${SHARD_COUNT} as text) shard
+  where shard = any ($1) group by shard`;
 
 /** Which ids are those of stores. It is asked first, so that an unknown id costs no statement and no key. */
 export class StoreDirectory {
-  /** The ids' fingerprints by their first digit, which makes 16 small values of even the largest directory. */
+  /** The ids' fingerprints in a few values, so that even the largest directory is read in small parts. */
   readonly #shards: Cache<string>;
 
   constructor(database: Database, caches: Caches) {
@@ -30,7 +31,8 @@ export class StoreDirectory {
 
   async has(id: string, options?: ReadOptions): Promise<Read<boolean>> {
     const fingerprint = (await hexDigest('SHA-256', id)).slice(0, FINGERPRINT_LENGTH);
-    const { value, tier } = await this.#shards.read(fingerprint.charAt(0), options);
+    const shard = Number.parseInt(fingerprint.slice(0, 2), 16) % SHARD_COUNT;
+    const { value, tier } = await this.#shards.read(String(shard), options);
     return { value: value?.includes(fingerprint), tier };
   }
 }
