@@ -20,6 +20,7 @@ const AvailableLine = z.object({
   options: z.record(z.string(), z.string()),
   image: z.string().nullable(),
   price: MinorUnits,
+  compareAtPrice: MinorUnits.optional(),
   total: z.int(),
   currency: Currency,
 });
@@ -27,7 +28,8 @@ const AvailableLine = z.object({
 const UnpricedLine = z.object({
   ...Line.shape,
   state: z.enum(['gone', 'too_large']).meta({
-    description: '`gone`: it is not in the catalogue. `too_large`: it would take the total past 2^53 − 1.',
+    description:
+      '`gone`: it is not in the catalogue. `too_large`: it would take the products past 10 MB, or the total past 2^53 − 1.',
   }),
 });
 

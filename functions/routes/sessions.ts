@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Instant, Name } from '../../shared/runtime/fields.ts';
+import { jsonValue } from '../../shared/runtime/json-value.ts';
 import { MAX_SESSION_SECONDS } from '../../shared/runtime/settings.ts';
-import { jsonValue } from '../../shared/storefront/json-value.ts';
 import { sessionEnded } from '../http/callers.ts';
 import { IdempotencyHeaders, KEY_REUSED } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';

@@ -48,7 +48,7 @@ const recordMany = route(
   },
   async ({ services: { catalog, storefront }, body, json, refuse }) => {
     const ids = [...new Set(body.visits.flatMap(({ productId }) => productId ?? []))];
-    const known = await catalog.products.getMany(ids);
+    const known = await catalog.batches.existing(ids);
     const visits = body.visits.map((visit) =>
       known.has(visit.productId ?? '') ? visit : { ...visit, productId: undefined },
     );

@@ -26,7 +26,7 @@ export interface SellingCalls {
       query?: PageQuery & { category?: string; ids?: string[] },
       options?: CallOptions,
     ): Answer<Page<Product>, 'bad_cursor' | 'too_large'>;
-    categories(options?: CallOptions): Answer<Page<Category>>;
+    categories(options?: CallOptions & { cursor?: string }): Answer<Page<Category>>;
   };
   sales: {
     get(id: string, options?: CallOptions): Answer<SaleStatus>;
@@ -59,6 +59,9 @@ export interface SellingCalls {
   };
   /** These need the admin key. */
   admin: {
+    getProduct(id: string, options?: CallOptions): Answer<Product>;
+    /** Drafts too. `q` is a part of the id or the title. */
+    listProducts(query?: PageQuery & { q?: string }, options?: CallOptions): Answer<Page<Product>>;
     saveProduct(id: string, product: z.input<typeof ProductInput>, options?: CallOptions): Answer<Product>;
     deleteProduct(id: string, options?: CallOptions): Answer<undefined>;
     saveSale(
@@ -82,7 +85,7 @@ export function sellingCalls(send: Send): SellingCalls {
     products: {
       get: (id, options) => send('GET', at`/v1/products/${id}`, options),
       list: (query, options) => send('GET', '/v1/products', { ...options, query }),
-      categories: (options) => send('GET', '/v1/categories', options),
+      categories: (options) => send('GET', '/v1/categories', { ...options, query: { cursor: options?.cursor } }),
     },
     sales: {
       get: (id, options) => send('GET', at`/v1/sales/${id}`, options),
@@ -105,6 +108,8 @@ export function sellingCalls(send: Send): SellingCalls {
       events: (query, options) => send('GET', '/v1/order-events', { ...options, query }),
     },
     admin: {
+      getProduct: (id, options) => send('GET', at`/v1/admin/products/${id}`, options),
+      listProducts: (query, options) => send('GET', '/v1/admin/products', { ...options, query }),
       saveProduct: (id, body, options) => send('PUT', at`/v1/admin/products/${id}`, { ...options, body }),
       deleteProduct: (id, options) => send('DELETE', at`/v1/admin/products/${id}`, options),
       saveSale: (id, body, options) => send('PUT', at`/v1/admin/sales/${id}`, { ...options, body }),
