@@ -28,7 +28,8 @@ Starts Redis, PostgreSQL and the app on 127.0.0.1, migrates, and loads a demo ca
   --no-cron         do not run the scheduled function
 
 With DATABASE_URL set it starts no PostgreSQL and loads no demo. With UPSTASH_REDIS_REST_URL and
-UPSTASH_REDIS_REST_TOKEN set it starts no Redis. BREAKWATER_* settings are passed on to the app.`;
+UPSTASH_REDIS_REST_TOKEN set it starts no Redis, nor with REDIS_URL on node and lambda. BREAKWATER_* settings
+are passed on to the app. The signal USR2 starts a store again after it was killed.`;
 
 interface Options {
   runtime: Runtime;
@@ -43,6 +44,7 @@ export async function run(args: string[]): Promise<number> {
   await refuseConflicts(options);
   const stopped = once(stopSignal(), 'abort').then(() => 0);
   const stack = new Stack();
+  process.on('SIGUSR2', () => stack.restartStores());
   try {
     const allDead = start(stack, options).then((instances) => Promise.all(instances.map(({ exited }) => exited)));
     return await Promise.race([stopped, allDead.then(() => 1)]);
@@ -53,7 +55,7 @@ export async function run(args: string[]): Promise<number> {
 
 async function start(stack: Stack, { runtime, ports, dataDir, demo, cron }: Options): Promise<Instance[]> {
   console.log('Starting the stores...');
-  const env = await stack.startStores(dataDir);
+  const env = await stack.startStores(dataDir, runtime);
   // Building the services also names a bad setting once, before each instance would.
   const { database } = createServices(patiently(env));
   await migrate(database).finally(() => database.close());

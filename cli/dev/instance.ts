@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { type Child, startChild } from './child.ts';
+import type { Launch } from './launch.ts';
 import { freePort, LOOPBACK, whilePortsAreTaken } from './ports.ts';
 import { startWorkerd } from './workerd.ts';
 
@@ -18,9 +19,6 @@ export interface InstanceOptions {
   bundle?: string;
   onOutput?: (text: string) => void;
 }
-
-/** What a runtime's launcher is given. A request to `cronPort` fires the scheduled function. */
-export type Launch = InstanceOptions & { port: number; cronPort: number; bundle: string };
 
 export interface Instance extends Child {
   url: string;
@@ -41,7 +39,7 @@ async function start(options: InstanceOptions): Promise<Instance> {
     cronPort: await freePort(),
     bundle: options.bundle ?? builtFile(BUNDLES[options.runtime]),
   };
-  const child = await (launch.runtime === 'workers' ? startWorkerd(launch) : startHost(launch));
+  const child = await (options.runtime === 'workers' ? startWorkerd(launch) : startHost(options.runtime, launch));
   return {
     ...child,
     url: `http://${LOOPBACK}:${launch.port}`,
@@ -54,7 +52,7 @@ async function start(options: InstanceOptions): Promise<Instance> {
   };
 }
 
-function startHost({ runtime, bundle, port, cronPort, env, onOutput }: Launch): Promise<Child> {
+function startHost(runtime: Runtime, { bundle, port, cronPort, env, onOutput }: Launch): Promise<Child> {
   return startChild({
     name: `The ${runtime} instance`,
     command: process.execPath,

@@ -64,8 +64,8 @@ async function createCluster(launch: Launch, { dir, password }: StoreOptions): P
   await rename(join(dir, 'unfinished'), join(dir, 'cluster'));
 }
 
-async function serve(launch: Launch, { password, settings }: StoreOptions): Promise<LocalStore> {
-  const port = await freePort();
+async function serve(launch: Launch, options: StoreOptions): Promise<LocalStore> {
+  const { password, port = await freePort(), settings } = options;
   const config = { listen_addresses: LOOPBACK, port, unix_socket_directories: '', max_connections: 400, ...settings };
   const child = await startChild({
     name: 'PostgreSQL',

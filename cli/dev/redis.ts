@@ -11,6 +11,8 @@ export interface LocalStore extends Child {
 export interface StoreOptions {
   dir: string;
   password: string;
+  /** A free one when left out. */
+  port?: number;
   /** Server settings beyond the defaults. */
   settings?: Record<string, string>;
 }
@@ -20,8 +22,8 @@ export async function startRedis(options: StoreOptions): Promise<LocalStore> {
   return whilePortsAreTaken(() => serve(installation, options));
 }
 
-async function serve({ path, env }: Installation, { dir, password, settings }: StoreOptions): Promise<LocalStore> {
-  const port = await freePort();
+async function serve({ path, env }: Installation, options: StoreOptions): Promise<LocalStore> {
+  const { dir, password, port = await freePort(), settings } = options;
   const config = { bind: LOOPBACK, port, requirepass: password, ...settings };
   await mkdir(dir, { recursive: true, mode: 0o700 });
   // In a file, since any user can read a command line.

@@ -2,11 +2,10 @@ import { join } from 'node:path';
 import { sha1 } from '../../shared/redis/node/script-translator.ts';
 import { messageOf } from '../../shared/runtime/fault.ts';
 import { Failure } from '../failure.ts';
-import type { Child } from './child.ts';
 import type { DataDir } from './data-dir.ts';
-import { type Instance, type InstanceOptions, startInstance } from './instance.ts';
+import { type Instance, type InstanceOptions, type Runtime, startInstance } from './instance.ts';
 import { startPostgres } from './postgres.ts';
-import { startRedis } from './redis.ts';
+import { type LocalStore, type StoreOptions, startRedis } from './redis.ts';
 import { startUpstashFront } from './upstash-front.ts';
 
 const CRON_INTERVAL_MS = 60_000;
@@ -16,6 +15,7 @@ const PASSED_ON = /^(BREAKWATER_|UPSTASH_REDIS_REST_|DATABASE_URL$|NODE_EXTRA_CA
 export class Stack {
   readonly #stops: (() => unknown)[] = [];
   readonly #live = new Set<Instance>();
+  readonly #restarts: (() => Promise<void>)[] = [];
   #stopping = false;
 
   onStop(stop: () => unknown): void {
@@ -28,7 +28,7 @@ export class Stack {
   }
 
   /** Starts each store that the environment does not name, and returns the settings for an instance. */
-  async startStores(dataDir: DataDir): Promise<Record<string, string>> {
+  async startStores(dataDir: DataDir, runtime: Runtime): Promise<Record<string, string>> {
     const given = Object.entries(process.env).filter(([name, value]) => value && PASSED_ON.test(name));
     const secrets = dataDir.secrets();
     const env: Record<string, string> = {
@@ -40,17 +40,17 @@ export class Stack {
     if (!env.UPSTASH_REDIS_REST_URL !== !env.UPSTASH_REDIS_REST_TOKEN) {
       throw new Failure('Set both UPSTASH_REDIS_REST_URL and UPSTASH_REDIS_REST_TOKEN, or neither for a local Redis.');
     }
+    // A Worker cannot use a plain Redis, so there the setting can only be meant for another program.
+    if (process.env.REDIS_URL && runtime !== 'workers') env.REDIS_URL = process.env.REDIS_URL;
     // Redis holds copies of one database's rows, so each database gets a Redis of its own.
     const redisDir = join(dataDir.path, env.DATABASE_URL ? `redis-${sha1(env.DATABASE_URL).slice(0, 8)}` : 'redis');
     if (!env.DATABASE_URL) {
-      const postgres = await startPostgres({ dir: join(dataDir.path, 'postgres'), password: secrets.postgresPassword });
-      this.#watch('PostgreSQL', postgres);
-      env.DATABASE_URL = postgres.url;
+      const options = { dir: join(dataDir.path, 'postgres'), password: secrets.postgresPassword };
+      env.DATABASE_URL = await this.#startStore('PostgreSQL', startPostgres, options);
     }
-    if (!env.UPSTASH_REDIS_REST_URL) {
-      const redis = await startRedis({ dir: redisDir, password: secrets.redisPassword });
-      this.#watch('Redis', redis);
-      const front = await startUpstashFront({ redisUrl: redis.url, token: secrets.redisToken });
+    if (!env.UPSTASH_REDIS_REST_URL && !env.REDIS_URL) {
+      const redisUrl = await this.#startStore('Redis', startRedis, { dir: redisDir, password: secrets.redisPassword });
+      const front = await startUpstashFront({ redisUrl, token: secrets.redisToken });
       this.onStop(front.stop);
       env.UPSTASH_REDIS_REST_URL = front.url;
       env.UPSTASH_REDIS_REST_TOKEN = secrets.redisToken;
@@ -60,9 +60,12 @@ export class Stack {
 
   async startInstance(options: InstanceOptions): Promise<Instance> {
     const instance = await startInstance({ ...options, onOutput: (text) => process.stderr.write(text) });
-    this.#watch(`The instance on port ${instance.port}`, instance);
+    this.onStop(instance.stop);
     this.#live.add(instance);
-    void instance.exited.then(() => this.#live.delete(instance));
+    void instance.exited.then(() => {
+      this.#live.delete(instance);
+      this.#warn(`The instance on port ${instance.port} has stopped.`);
+    });
     return instance;
   }
 
@@ -77,10 +80,33 @@ export class Stack {
     await run();
   }
 
-  /** The rest goes on when one part dies: killing a store is a fair way to see what the app does without it. */
-  #watch(name: string, child: Child): void {
-    this.onStop(child.stop);
-    void child.exited.then(() => this.#warn(`${name} has stopped.`));
+  /** Returns its address. The rest goes on when a store dies, which is a fair way to see an outage and its end. */
+  async #startStore(
+    name: string,
+    start: (options: StoreOptions) => Promise<LocalStore>,
+    options: StoreOptions,
+  ): Promise<string> {
+    const store = await start(options);
+    this.onStop(store.stop);
+    const restart = async (): Promise<void> => {
+      try {
+        await this.#startStore(name, start, { ...options, port: Number(new URL(store.url).port) });
+        this.#warn(`${name} is running again.`);
+      } catch (error) {
+        this.#warn(messageOf(error));
+        offerRestart();
+      }
+    };
+    const offerRestart = (): void => {
+      this.#restarts.push(restart);
+      this.#warn(`${name} has stopped. To start it again: kill -USR2 ${process.pid}`);
+    };
+    void store.exited.then(offerRestart);
+    return store.url;
+  }
+
+  restartStores(): void {
+    for (const restart of this.#restarts.splice(0)) void restart();
   }
 
   #warn(message: string): void {

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Failure } from '../failure.ts';
 import { type Child, startChild } from './child.ts';
-import type { Launch } from './instance.ts';
+import type { Launch } from './launch.ts';
 import { LOOPBACK } from './ports.ts';
 
 /** The same as in wrangler.toml. */

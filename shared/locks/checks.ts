@@ -33,7 +33,7 @@ export function checkRequest(
   return { ...checkRenewal(request), mode, waitMs, permits, nested: nested === true };
 }
 
-function checkWhole(field: string, value: number, min: number, max: number): number {
+export function checkWhole(field: string, value: number, min: number, max: number): number {
   if (Number.isInteger(value) && value >= min && value <= max) return value;
   return refuse(`${field} must be a whole number from ${min} to ${max}`);
 }

@@ -1,4 +1,4 @@
-import type { Metrics } from '../runtime/metrics.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { checkLease, checkName, checkNames, checkRenewal, checkRequest } from './checks.ts';
 import type {
   Acquired,
@@ -19,15 +19,15 @@ import { type LockedWork, type LockOptions, type LockResult, withLock } from './
 /** The same calls over any store. They throw `invalid_input`, or `store_unavailable` when the store is down. */
 export class Locks implements LeaseCalls {
   readonly #store: LockStore;
-  readonly #metrics: Metrics;
+  readonly #runtime: Runtime;
 
-  constructor(store: LockStore, metrics: Metrics) {
+  constructor(store: LockStore, runtime: Runtime) {
     this.#store = store;
-    this.#metrics = metrics;
+    this.#runtime = runtime;
   }
 
   withLock<T>(names: LockNames, options: LockOptions, work: LockedWork<T>): Promise<LockResult<T>> {
-    return withLock(this, names, options, work);
+    return this.#runtime.complete(() => withLock(this, names, options, work));
   }
 
   /** If this throws or is aborted, the lease may have been granted: repeat the call, or release the lease. */
@@ -41,7 +41,7 @@ export class Locks implements LeaseCalls {
       waitMs,
       signal,
     );
-    this.#metrics.add(`lock_acquires{outcome="${answer.outcome}"}`);
+    this.#runtime.metrics.add(`lock_acquires{outcome="${answer.outcome}"}`);
     if (answer.outcome === 'lost') return answer;
     if (answer.outcome === 'busy') return { outcome: 'busy', reason: answer.reason, remainingMs: answer.remainingMs };
     return {
@@ -56,13 +56,13 @@ export class Locks implements LeaseCalls {
   /** Never shortens a lease, and never takes back one that is lost. */
   async renew(names: LockNames, renewal: Renewal): Promise<Renewed | Lost> {
     const result = await this.#store.renew(checkNames(names), checkRenewal(renewal));
-    this.#metrics.add(`lock_renewals{outcome="${result.outcome}"}`);
+    this.#runtime.metrics.add(`lock_renewals{outcome="${result.outcome}"}`);
     return result;
   }
 
   /** Also ends the lease's wait. A repeat gets the answer of the first. */
   async release(names: LockNames, lease: Lease): Promise<{ released: boolean }> {
-    return { released: await this.#store.release(checkNames(names), checkLease(lease)) };
+    return { released: await this.#runtime.complete(() => this.#store.release(checkNames(names), checkLease(lease))) };
   }
 
   async status(name: string): Promise<LockStatus> {
@@ -77,5 +77,10 @@ export class Locks implements LeaseCalls {
   /** Removes what PostgreSQL still keeps of locks that are over. Redis needs no such call. */
   async prune(): Promise<number> {
     return (await this.#store.prune?.()) ?? 0;
+  }
+
+  /** Ends the store's connections. Only those to Sentinels would keep a process alive. */
+  close(): Promise<void> {
+    return this.#store.close();
   }
 }

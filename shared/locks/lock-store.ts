@@ -41,6 +41,7 @@ export interface LockStore {
   forceRelease(name: string): Promise<void>;
   /** Only where nothing expires by itself. Returns the number of rows that it removed. */
   prune?(): Promise<number>;
+  close(): Promise<void>;
 }
 
 /** For the stores that offer the mutex alone. Returns the one name. */

@@ -60,6 +60,10 @@ export class PostgresStore implements LockStore {
   prune(): Promise<number> {
     return pruneLockRows(this.#database);
   }
+
+  close(): Promise<void> {
+    return this.#database.close();
+  }
 }
 
 /** Removes the rows of idle locks, ended leases and long unused fences, up to 50,000 of each. */

@@ -86,6 +86,10 @@ export class RedisStore implements LockStore {
     await this.#run(FORCE_RELEASE, [name], { id: randomToken() });
   }
 
+  close(): Promise<void> {
+    return this.#redis.close();
+  }
+
   #marks(names: string[], { owner, leaseId }: Lease): string[] {
     return names.map((name) => this.#redis.key('locks', 'released', name, owner, leaseId));
   }

@@ -85,6 +85,10 @@ export class RedlockStore implements LockStore {
     );
   }
 
+  async close(): Promise<void> {
+    await Promise.all(this.#servers.map((server) => server.close()));
+  }
+
   async #ask<T>(call: (server: RedisStore) => Promise<T>, verdictOf: (answer: T) => string): Promise<T[]> {
     const answers = await this.#collect(this.#servers.map(call), verdictOf);
     this.#requireMajority(answers);

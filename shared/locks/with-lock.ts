@@ -1,4 +1,13 @@
-import type { Acquired, AcquireRequest, Busy, LeaseCalls, LockNames } from './leases.ts';
+import { checkWhole } from './checks.ts';
+import {
+  type Acquired,
+  type AcquireRequest,
+  type Busy,
+  type LeaseCalls,
+  LOCK_LIMITS,
+  type LockNames,
+  type Lost,
+} from './leases.ts';
 import { Watchdog } from './watchdog.ts';
 
 const DEFAULT_TTL_MS = 10_000;
@@ -7,8 +16,10 @@ const DEFAULT_WAIT_MS = 5000;
 export interface LockOptions extends Pick<AcquireRequest, 'mode' | 'permits' | 'nested'> {
   /** How long the lock outlives a holder that dies: 10 s unless set. The work may take longer. */
   ttlMs?: number;
-  /** 5 s unless set; 0 tries once. */
+  /** 0 tries once. Unless set it is 5 s, or 0 with a minimum hold. */
   waitMs?: number;
+  /** Keeps others out for this long from the grant, however soon the work ends. The call does not wait for it. */
+  minHoldMs?: number;
   /** Calls with the same owner re-enter each other's locks. Unless set, it is new for each call. */
   owner?: string;
   /** Ends the wait by throwing its reason, and is passed on to the work. */
@@ -35,25 +46,33 @@ export async function withLock<T>(
   options: LockOptions,
   work: LockedWork<T>,
 ): Promise<LockResult<T>> {
-  const { ttlMs = DEFAULT_TTL_MS, waitMs = DEFAULT_WAIT_MS, mode, permits, nested, signal } = options;
-  const lease = { owner: options.owner ?? crypto.randomUUID(), leaseId: crypto.randomUUID() };
+  const { ttlMs = DEFAULT_TTL_MS, minHoldMs = 0, mode, permits, nested, signal } = options;
+  const { waitMs = minHoldMs > 0 ? 0 : DEFAULT_WAIT_MS, owner = crypto.randomUUID() } = options;
+  checkWhole('minHoldMs', minHoldMs, 0, LOCK_LIMITS.maxTtlMs);
+  const lease = { owner, leaseId: crypto.randomUUID() };
   // A lease that cannot be released runs out by itself.
   const release = (): Promise<{ released: boolean } | undefined> => calls.release(names, lease).catch(() => undefined);
 
   signal?.throwIfAborted();
   const calledAt = performance.now();
-  const grant = await calls
-    .acquire(names, { ...lease, ttlMs, waitMs, mode, permits, nested }, signal)
-    .catch((error: unknown) => {
-      // The acquire may have reached the store, or may yet. A release undoes it in either order.
-      void release();
-      throw error;
-    });
+  const request = { ...lease, ttlMs, waitMs, mode, permits, nested };
+  const grant = await take(calls, names, request, signal);
   if (grant.outcome !== 'acquired') return grant;
+  if (minHoldMs > 0) {
+    // A second lease of the same owner, which is left to run out.
+    const lingering = { ...request, leaseId: crypto.randomUUID(), ttlMs: Math.max(minHoldMs, LOCK_LIMITS.minTtlMs) };
+    let second: Acquired | Busy | Lost | undefined;
+    try {
+      second = await take(calls, names, { ...lingering, waitMs: 0 }, signal);
+    } finally {
+      if (second?.outcome !== 'acquired') await release();
+    }
+    if (second.outcome !== 'acquired') return second;
+  }
 
   const expiresAt = calledAt + grant.waitedMs + grant.ttlMs;
   const watchdog = new Watchdog(() => calls.renew(names, { ...lease, ttlMs }), ttlMs, expiresAt);
-  const lock = hold(calls, lease.owner, grant, either(watchdog.signal, signal));
+  const lock = hold(calls, owner, grant, either(watchdog.signal, signal));
   const ending = watchdog.isHeld() ? await settle(work, lock) : undefined;
   const heldThroughout = watchdog.isHeld();
   watchdog.stop();
@@ -64,6 +83,19 @@ export async function withLock<T>(
   if ((await releasing)?.released === false && watchdog.isHeld()) return { outcome: 'lost', ...ending };
   if ('error' in ending) throw ending.error;
   return { outcome: 'done', value: ending.value };
+}
+
+function take(
+  calls: LeaseCalls,
+  names: LockNames,
+  request: AcquireRequest,
+  signal?: AbortSignal,
+): Promise<Acquired | Busy | Lost> {
+  return calls.acquire(names, request, signal).catch((error: unknown) => {
+    // The acquire may have reached the store, or may yet. A release undoes it in either order.
+    calls.release(names, { owner: request.owner, leaseId: request.leaseId }).catch(() => {});
+    throw error;
+  });
 }
 
 function hold(calls: LeaseCalls, owner: string, grant: Acquired, signal: AbortSignal): HeldLock {

@@ -34,7 +34,7 @@ export function pooledConnections(url: string, timeoutMs: number, max: number): 
     },
     count: () => pool?.totalCount ?? 0,
     uncached: (text, values) => [text, values],
-    close: async () => pool?.end(),
+    close: async () => (pool?.ending ? undefined : pool?.end()),
   };
 }
 

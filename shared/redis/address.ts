@@ -20,10 +20,18 @@ const FORMS = 'redis://[user:password@]host[:port][/db] or redis+sentinel://[use
 
 /** Throws `misconfigured` for an address that no transport takes. No message quotes it, since it holds a secret. */
 export function checkAddress(address: RedisAddress): RedisAddress {
+  if (!address.url) refuse('is missing');
   if (!isRestAddress(address)) parseTcpAddress(address.url);
-  else if (!URL.canParse(address.url)) refuse('is not a URL');
+  else if (!URL.canParse(address.url)) refuse('is not a valid URL');
   else if (!address.token) refuse('starts with http, and so needs a token');
   return address;
+}
+
+/** The same for two addresses of one server. */
+export function serverOf(address: RedisAddress): string {
+  if (isRestAddress(address)) return new URL(address.url).origin;
+  const { hosts, leaderName } = parseTcpAddress(address.url);
+  return JSON.stringify([hosts, leaderName]);
 }
 
 export function parseTcpAddress(url: string): TcpAddress {

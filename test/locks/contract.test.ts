@@ -7,7 +7,7 @@ import { connect, holders, LONG_MS, lease, unique, untilAborted, untilFree } fro
 const servers = await Promise.all([true, false, false].map((migrated) => startStores({ migrated })));
 afterAll(() => Promise.all(servers.map((server) => server.stop())));
 
-describe.each(['redis', 'redlock', 'postgres'])('the mutex on %s', (store) => {
+describe.each(['redis', 'plain redis', 'redlock', 'plain redlock', 'postgres'])('the mutex on %s', (store) => {
   const [locks, other] = [connect(store, servers), connect(store, servers)];
 
   test('keeps a second owner out, and tells it how long the lease has left', async () => {
@@ -23,6 +23,22 @@ describe.each(['redis', 'redlock', 'postgres'])('the mutex on %s', (store) => {
       leases: [{ ...ann, mode: 'exclusive', fencingToken: grant.fencingToken, ttlMs: expect.any(Number) }],
       waiters: [],
     });
+  });
+
+  test('a job that is fired twice runs once, with a minimum hold, however soon it ends', async () => {
+    const name = unique();
+    const fire = (client, work) => client.withLock(name, { minHoldMs: LONG_MS }, work);
+    expect(await fire(locks, () => 'ran')).toEqual({ outcome: 'done', value: 'ran' });
+    expect(await fire(other, () => expect.unreachable())).toMatchObject({ outcome: 'busy', reason: 'held' });
+  });
+
+  test('a minimum hold ends on time, though the lease is longer and the work threw', async () => {
+    const [name, error] = [unique(), new Error('out of paper')];
+    const options = { minHoldMs: 1000, ttlMs: LONG_MS };
+    const startedAt = Date.now();
+    await expect(locks.withLock(name, options, () => Promise.reject(error))).rejects.toBe(error);
+    expect(await other.acquire(name, lease('bob', { waitMs: LONG_MS / 2 }))).toMatchObject({ outcome: 'acquired' });
+    expect(Date.now() - startedAt).toBeGreaterThanOrEqual(1000);
   });
 
   test('lets only the owner renew or release, even when another knows the lease id', async () => {
@@ -157,7 +173,7 @@ describe.each(['redis', 'redlock', 'postgres'])('the mutex on %s', (store) => {
     await expect(locks.acquire(name, lease('ann', fields))).rejects.toMatchObject(refusal);
   });
 
-  test.runIf(store !== 'redis')('says that other modes and several names need the redis store', async () => {
+  test.runIf(!store.endsWith('redis'))('says that other modes and several names need the redis store', async () => {
     await expect(locks.acquire('a', lease('ann', { mode: 'shared' }))).rejects.toThrow('needs the redis store');
     await expect(locks.acquire(['a', 'b'], lease('ann'))).rejects.toThrow('needs the redis store');
   });

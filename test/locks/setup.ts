@@ -12,11 +12,12 @@ export const lease = (owner: string, fields = {}) => ({ owner, leaseId: unique()
 export const addressOf = ({ env }) => ({ url: env.UPSTASH_REDIS_REST_URL, token: env.UPSTASH_REDIS_REST_TOKEN });
 
 /** A client of its own, as a separate instance would have. `servers` come from `startStores`. */
-export function connect(store: 'redis' | 'redlock' | 'postgres', servers, env = {}) {
+export function connect(store: 'redis' | 'plain redis' | 'redlock' | 'plain redlock' | 'postgres', servers, env = {}) {
   const patient = { BREAKWATER_TIMEOUT_MS: 20_000, BREAKWATER_BREAKER_MINIMUM_CALLS: 1_000_000 };
   const host = { env: { ...patient, ...env } };
   if (store === 'postgres') return postgresLocks({ url: servers[0].env.DATABASE_URL }, host);
-  return store === 'redis' ? redisLocks(addressOf(servers[0]), host) : redlockLocks(servers.map(addressOf), host);
+  const addresses = servers.map(store.startsWith('plain') ? ({ tcpEnv }) => ({ url: tcpEnv.REDIS_URL }) : addressOf);
+  return store.endsWith('redis') ? redisLocks(addresses[0], host) : redlockLocks(addresses, host);
 }
 
 export const holders = async (locks, name: string) => (await locks.status(name)).leases.map(({ owner }) => owner);

@@ -5,5 +5,5 @@
 local lock = load()[1]
 if lock.forcedBy ~= request.id then
   lock.leases, lock.changedAt, lock.forcedBy = {}, now, request.id
-  save(1, lock)
+  save_even_if_full(1, lock)
 end

@@ -17,9 +17,10 @@ end
 
 -- Iterates over those that have not lapsed.
 local function waiters_in(queue)
-  local next_line = queue:gmatch(LINE)
+  -- In some interpreters the iterator works only with the state that comes with it.
+  local next_line, search = queue:gmatch(LINE)
   return function()
-    for line, expires_at, ticket, letter, several, owner, lease_id, after in next_line do
+    for line, expires_at, ticket, letter, several, owner, lease_id, after in next_line, search do
       if tonumber(expires_at) > now then
         return {
           line = line, ticket = tonumber(ticket), mode = MODES[letter], several = several == '1',

@@ -17,8 +17,8 @@ for index, lock in ipairs(locks) do
     local lease, waited = remove_lease(lock), leave_queue(lock)
     if lease then note_turn(lock, now - lease.since) end
     mark = lease and '1' or '0'
+    if lease or waited then save_even_if_full(index, lock) end
     redis.call('SET', KEYS[request.count + index], mark, 'PX', request.rememberMs)
-    if lease or waited then save(index, lock) end
   end
   if mark == '0' then released = 0 end
 end

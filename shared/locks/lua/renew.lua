@@ -10,6 +10,6 @@ for index, lock in ipairs(locks) do
 end
 for index, lease in ipairs(leases) do
   lease.expiresAt = math.max(lease.expiresAt, expires_at)
-  save(index, locks[index])
+  save_even_if_full(index, locks[index])
 end
 return request.ttlMs

@@ -50,10 +50,24 @@ local function load()
   return locks, marks
 end
 
--- The value outlasts its leases, for its waiters, and so that tokens rise even if the clock stands or steps back.
-local function save(index, lock)
+-- The key, the value and its expiry. It outlasts its leases, for its waiters, and so that tokens rise even if the
+-- clock stands or steps back.
+local function stored(index, lock)
   local json = cjson.encode({
     token = lock.token, leases = lock.leases, changedAt = lock.changedAt, turnMs = lock.turnMs, forcedBy = lock.forcedBy,
   })
-  redis.call('SET', KEYS[index], json .. '\n' .. lock.queue, 'PX', whole(last_expiry(lock) - now + request.rememberMs))
+  return KEYS[index], json .. '\n' .. lock.queue, 'PX', whole(last_expiry(lock) - now + request.rememberMs)
+end
+
+local function save(index, lock)
+  redis.call('SET', stored(index, lock))
+end
+
+-- For calls that end or keep a lease, and add next to nothing. A full Redis lets a script go on once it has deleted.
+local function save_even_if_full(index, lock)
+  local reply = redis.pcall('SET', stored(index, lock))
+  if type(reply) ~= 'table' or not reply.err then return end
+  if not reply.err:find('OOM', 1, true) then error(reply) end
+  redis.call('DEL', KEYS[index])
+  save(index, lock)
 end

@@ -4,4 +4,4 @@
 
 local lock = load()[1]
 local lease = remove_lease(lock)
-if lease and lease.vote == request.vote then save(1, lock) end
+if lease and lease.vote == request.vote then save_even_if_full(1, lock) end

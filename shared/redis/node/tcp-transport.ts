@@ -78,8 +78,15 @@ export class TcpTransport implements Transport {
 }
 
 async function connect(client: Client): Promise<void> {
-  // The client rejects with "Connection is closed", and gives the cause, such as a wrong password, in an event.
-  await new Promise<void>((resolve, reject) => client.on('error', reject).connect().then(resolve, reject));
+  // The client calls itself ready before its login and its choice of database are answered, and reports their
+  // errors only as events. The ping is answered after both.
+  await new Promise((resolve, reject) => {
+    client.on('error', reject);
+    client
+      .connect()
+      .then(() => client.ping())
+      .then(resolve, reject);
+  });
   // While a call is out, its deadline keeps the process alive.
   client.stream.unref();
 }

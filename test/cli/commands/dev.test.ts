@@ -72,6 +72,33 @@ test('with stores and a key from the environment it loads no demo, shows no secr
   expect((await breakwater(['doctor'], { cwd: dir.path })).output).toContain('no run is on record');
 });
 
+test.each([
+  ['Redis', /redis|valkey/, (dev) => dev.server.get('/v1/locks/a')],
+  ['PostgreSQL', /postgres/, (dev) => dev.admin.get('/v1/admin/sales')],
+])('when %s is killed and started again, the app fails and recovers with it', async (name, program, request) => {
+  using dir = scratchDir();
+  await using dev = await startDev(dir.path, ['--no-demo', '--no-cron'], {
+    env: { BREAKWATER_BREAKER_OPEN_MS: '100' },
+  });
+  const commandOf = (pid) => execFileSync('ps', ['-o', 'comm=', '-p', pid], { encoding: 'utf8' });
+  expect((await request(dev)).status).toBe(200);
+  const [pid] = liveProcesses().find(([child, parent]) => parent === String(dev.pid) && program.test(commandOf(child)));
+  process.kill(Number(pid), name === 'Redis' ? 'SIGKILL' : 'SIGQUIT');
+  await eventually(() => dev.output().includes(`${name} has stopped. To start it again: kill -USR2 ${dev.pid}`));
+  for (let n = 0; n < 12; n++) expect((await request(dev)).body.code).toBe('store_unavailable');
+
+  dev.signal('SIGUSR2');
+  await eventually(async () => expect((await request(dev)).status).toBe(200));
+});
+
+test('with REDIS_URL it uses that Redis', async () => {
+  using dir = scratchDir();
+  await using stores = await startStores({ migrated: false });
+  await using dev = await startDev(dir.path, ['--no-demo', '--no-cron'], { env: { ...stores.env, ...stores.tcpEnv } });
+  await dev.server.post('/v1/locks/a/acquire', { owner: 'ann', leaseId: 'a', ttlMs: 60_000 });
+  expect(await stores.redis.exists('bw:locks:state:a:v1')).toBe(1);
+});
+
 test('names a port that is taken', async () => {
   using dir = scratchDir();
   await using squatter = createServer();

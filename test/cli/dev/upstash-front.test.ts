@@ -72,6 +72,15 @@ test('declared keys and commands without keys are allowed, and errors name the r
   expect((await run('EVAL', locking('\nreturn nil + 1'), 0)).error).toMatch(/user_script:3/);
 });
 
+test('a call from Lua may have 4,000 arguments, and no more', async () => {
+  const push = (count) => {
+    const body = locking(`return redis.call('RPUSH', KEYS[1], unpack(ARGV))`);
+    return sdk().eval(body, [`list-${count}`], Array(count - 2).fill('x'));
+  };
+  expect(await push(4000)).toBe(3998);
+  await expect(push(4001)).rejects.toThrow('4000 arguments at most');
+});
+
 test('@upstash/ratelimit costs one call, and the commands that Upstash bills for it', async () => {
   const limiter = new Ratelimit({ redis: sdk(), limiter: Ratelimit.fixedWindow(5, '10000 d'), timeout: 0 });
   await limiter.limit('caller');
