@@ -1,28 +1,62 @@
-import { Sale, SaleInput, StockChange } from '../../shared/sales/sale-schema.ts';
+import * as z from 'zod';
+import type { SaleAdmin, Steering } from '../../shared/sales/sale-admin.ts';
+import { Sale, SaleInput, SalePatch, StockChange } from '../../shared/sales/sale-schema.ts';
 import { IdempotencyHeaders, IdParams, KEY_REUSED, REPLAYED } from '../http/fields.ts';
-import { type Route, route } from '../http/route.ts';
+import { check, type Route, route } from '../http/route.ts';
 import { NO_SALE, refuseWith, UNKNOWN_ITEM } from './sale-terms.ts';
 
 const aSale = { tag: 'Sales', access: 'admin', params: IdParams } as const;
+
+const MAX_TERMS_BYTES = 2 ** 20;
+
+const BAD_TERMS = {
+  unsafe_edit: [409, 'The change would break holds or orders that exist. The detail says how.'],
+  unknown_product: [422, 'An item names a product or a variant that the catalogue does not have.'],
+} as const;
 
 const save = route(
   {
     ...aSale,
     method: 'put',
     path: '/v1/admin/sales/{id}',
-    summary: 'Create a sale, or change its terms',
-    description: 'Sending it again never resets stock. Holds keep the price and the expiry that they were given.',
+    summary: 'Create a sale, or replace its terms',
+    description:
+      'Sending it again never resets stock. Holds keep the price and the expiry that they were given. With ' +
+      '`If-None-Match: *` it only creates, and a repeat with the same terms and `Idempotency-Key` is 201 again.',
+    headers: IdempotencyHeaders.partial().extend({ 'If-None-Match': z.literal('*').optional() }),
     body: SaleInput,
-    maxBodyBytes: 2 ** 20,
+    maxBodyBytes: MAX_TERMS_BYTES,
     replies: { 200: Sale, 201: Sale },
-    problems: {
-      unsafe_edit: [409, 'The change would break holds or orders that exist. The detail says how.'],
-      unknown_product: [422, 'An item names a product or a variant that the catalogue does not have.'],
-    },
+    problems: { ...BAD_TERMS, sale_exists: [412, 'Another sale has this id.'] },
+  },
+  async ({ services: { sales }, params: { id }, headers, body, json, refuse }) => {
+    const result = await (headers['If-None-Match']
+      ? sales.admin.create(id, body, headers['Idempotency-Key'])
+      : sales.admin.save(id, body));
+    if (!('sale' in result)) return refuseWith(refuse, result);
+    return json(
+      result.outcome === 'saved' ? 200 : 201,
+      result.sale,
+      result.outcome === 'replayed' ? REPLAYED : undefined,
+    );
+  },
+);
+
+const edit = route(
+  {
+    ...aSale,
+    method: 'patch',
+    path: '/v1/admin/sales/{id}',
+    summary: "Change some of a sale's terms",
+    description: 'Each field that is sent replaces that term whole, `items` too. The others stay as they are.',
+    body: SalePatch,
+    maxBodyBytes: MAX_TERMS_BYTES,
+    replies: { 200: Sale },
+    problems: { ...NO_SALE, ...BAD_TERMS },
   },
   async ({ services, params, body, json, refuse }) => {
-    const result = await services.sales.admin.save(params.id, body);
-    return 'sale' in result ? json(result.outcome === 'created' ? 201 : 200, result.sale) : refuseWith(refuse, result);
+    const result = await services.sales.admin.edit(params.id, (sale) => check(SaleInput, { ...sale, ...body }, 'body'));
+    return 'sale' in result ? json(200, result.sale) : refuseWith(refuse, result);
   },
 );
 
@@ -50,7 +84,7 @@ const adjustStock = route(
   },
 );
 
-function pausing(action: 'pause' | 'resume', summary: string): Route {
+function steering(action: string, summary: string, steer: (admin: SaleAdmin, id: string) => Promise<Steering>): Route {
   return route(
     {
       ...aSale,
@@ -61,7 +95,7 @@ function pausing(action: 'pause' | 'resume', summary: string): Route {
       problems: NO_SALE,
     },
     async ({ services, params, json, refuse }) => {
-      const result = await services.sales.admin.setPaused(params.id, action === 'pause');
+      const result = await steer(services.sales.admin, params.id);
       return 'sale' in result ? json(200, result.sale) : refuseWith(refuse, result);
     },
   );
@@ -87,8 +121,10 @@ const remove = route(
 
 export const adminSaleRoutes: Route[] = [
   save,
+  edit,
   adjustStock,
-  pausing('pause', 'Stop taking holds; those that exist can still be paid'),
-  pausing('resume', 'Take holds again'),
+  steering('pause', 'Stop taking holds; those that exist can still be paid', (admin, id) => admin.setPaused(id, true)),
+  steering('resume', 'Take holds again', (admin, id) => admin.setPaused(id, false)),
+  steering('end', 'End a sale now; its holds can still be paid', (admin, id) => admin.end(id)),
   remove,
 ];

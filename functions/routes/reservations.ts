@@ -33,6 +33,7 @@ const reserve = route(
       ...UNKNOWN_ITEM,
       sold_out: [409, 'Too few units of `itemId` are left unsold.'],
       all_held: [409, 'Other shoppers hold the last units of `itemId`. They may come back.'],
+      queue_required: [409, 'Shoppers are queueing for `itemId`. Enter the queue.'],
       limit_reached: [409, "This would pass the limit per shopper. `reservations` lists the shopper's live ones."],
       too_many_holds: [409, 'The shopper has walked away from too many holds in this sale.'],
       not_started: [409, 'The sale has not started.'],
@@ -40,19 +41,19 @@ const reserve = route(
       ended: [409, 'The sale has ended.'],
     },
   },
-  async ({ services, caller: { shopperId }, params, headers, body: { lines }, json, refuse }) => {
+  async ({ services, caller: { shopperId }, params, headers, body, json, refuse }) => {
     const decision = await services.sales.reservations.reserve(params.id, {
       shopperId,
       key: headers['Idempotency-Key'],
-      lines,
+      ...body,
     });
     if (!('reservation' in decision)) return refuseWith(refuse, decision);
     return json(201, decision.reservation, decision.outcome === 'replayed' ? REPLAYED : undefined);
   },
   {
-    refuseEarly({ services, caller: { shopperId }, params, headers, body: { lines }, refuse }) {
+    async refuseEarly({ services, caller: { shopperId }, params, headers, body: { lines }, refuse }) {
       const request = { shopperId, key: headers['Idempotency-Key'], lines };
-      const refusal = services.sales.reservations.refuseFromMemory(params.id, request);
+      const refusal = await services.sales.reservations.refuse(params.id, request);
       return refusal && refuseWith(refuse, refusal);
     },
   },

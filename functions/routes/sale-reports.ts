@@ -3,7 +3,7 @@ import { Name } from '../../shared/runtime/fields.ts';
 import { auditSale } from '../../shared/sales/audit.ts';
 import { Order } from '../../shared/sales/order-schema.ts';
 import { Reservation } from '../../shared/sales/reservation-schema.ts';
-import { Audit, Movement, Sale } from '../../shared/sales/sale-schema.ts';
+import { Audit, Movement, Sale, SaleState } from '../../shared/sales/sale-schema.ts';
 import { IdParams, NumberedPage, PageQuery, pageOf } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
 import { NO_SALE, SalePage } from './sale-terms.ts';
@@ -15,9 +15,22 @@ const list = route(
   {
     ...report,
     path: '/v1/admin/sales',
-    summary: 'List all sales, with their counts',
+    summary: 'List or search all sales, with their counts',
     description: 'The latest start first. Rehearsals are left out.',
-    query: SalePage,
+    query: SalePage.extend({
+      state: z
+        .string()
+        .transform((states) => states.split(','))
+        .pipe(z.array(SaleState))
+        .optional()
+        .meta({ description: 'Any of `upcoming`, `open`, `paused` and `ended`, with commas between.' }),
+      q: z
+        .string()
+        .trim()
+        .regex(/^[^\0]{0,255}$/, 'must be text of 255 characters at most')
+        .optional()
+        .meta({ description: 'Text in the id or the title, in any case.' }),
+    }),
     replies: { 200: pageOf(Sale) },
   },
   async ({ services, query, json }) => json(200, await services.sales.admin.list(query)),

@@ -1,4 +1,5 @@
-import { SaleStatus, SaleSummary } from '../../shared/sales/sale-schema.ts';
+import { Id } from '../../shared/runtime/fields.ts';
+import { ListedSale, SaleStatus } from '../../shared/sales/sale-schema.ts';
 import { CACHE_STATUS, POLLED } from '../http/cached-reads.ts';
 import { IdParams, pageOf } from '../http/fields.ts';
 import type { HeaderFields } from '../http/reply.ts';
@@ -18,15 +19,16 @@ const list = route(
     path: '/v1/sales',
     tag,
     summary: 'List the visible sales',
-    description: 'The latest start first, without their items, from a copy at most a second old.',
+    description:
+      'The latest start first, from a copy about a second old. They have no `items`, except those of `productId`.',
     access: 'public',
     limit: 'misses',
-    query: SalePage,
-    replies: { 200: pageOf(SaleSummary) },
+    query: SalePage.extend({ productId: Id.optional().meta({ description: 'Only the sales of this product.' }) }),
+    replies: { 200: pageOf(ListedSale) },
   },
-  async ({ readOptions, services, query, send }) => {
-    const { json = null, tier } = await services.sales.public.list(query, readOptions.meter);
-    return send(200, json, headersOf(tier));
+  async ({ readOptions, services, query, json }) => {
+    const { page, tier } = await services.sales.lists.list(query, readOptions.meter);
+    return json(200, page, headersOf(tier));
   },
 );
 
@@ -38,14 +40,14 @@ const status = route(
     summary: "A sale's state and counts",
     description: 'Made to be polled by a crowd. Counts are at most a second old; `state` switches on time.',
     access: 'public',
-    limit: 'misses',
+    limit: 'none',
     params: IdParams,
     replies: { 200: SaleStatus },
     problems: NO_SALE,
   },
-  async ({ readOptions, services, params, send, refuse }) => {
-    const { json, tier } = await services.sales.public.status(params.id, readOptions.meter);
-    return json === undefined ? refuse('not_found') : send(200, json, headersOf(tier));
+  async ({ services, params, send, refuse }) => {
+    const shown = await services.sales.public.status(params.id);
+    return shown === undefined ? refuse('not_found') : send(200, shown.json, headersOf(shown.tier));
   },
 );
 

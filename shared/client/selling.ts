@@ -2,14 +2,15 @@ import type * as z from 'zod';
 import type { Product, ProductInput } from '../catalog/product-schema.ts';
 import type { Order, OrderEvent, Refund, RefundInput } from '../sales/order-schema.ts';
 import type { Page } from '../sales/pages.ts';
-import type { Line, Reservation } from '../sales/reservation-schema.ts';
-import type { Audit, Sale, SaleInput, SaleStatus, SaleSummary, StockChange } from '../sales/sale-schema.ts';
+import type { Line, Metadata, Reservation } from '../sales/reservation-schema.ts';
+import type { Audit, ListedSale, Sale, SaleInput, SalePatch, SaleStatus, StockChange } from '../sales/sale-schema.ts';
 import { at, type CallOptions, type KeyedOptions, keyed, type PageQuery } from './requests.ts';
 import type { Answer } from './results.ts';
 import type { Send } from './transport.ts';
 
 type KeyReused = 'idempotency_key_reused';
-type NoStock = 'sold_out' | 'all_held' | 'unknown_item';
+type NoStock = 'sold_out' | 'all_held' | 'queue_required' | 'unknown_item';
+type BadTerms = 'unsafe_edit' | 'unknown_product';
 type NotOpen = 'not_started' | 'paused' | 'ended';
 
 export interface Category {
@@ -30,12 +31,13 @@ export interface SellingCalls {
   };
   sales: {
     get(id: string, options?: CallOptions): Answer<SaleStatus>;
-    list(query?: PageQuery, options?: CallOptions): Answer<Page<SaleSummary>>;
+    /** With `productId`, that product's sales, each with its items of that product. */
+    list(query?: PageQuery & { productId?: string }, options?: CallOptions): Answer<Page<ListedSale>>;
     /** Holds all the lines or none. */
     reserve(
       id: string,
       lines: Line[],
-      options?: KeyedOptions,
+      options?: KeyedOptions & { metadata?: Metadata },
     ): Answer<Reservation, NoStock | NotOpen | KeyReused | 'limit_reached' | 'too_many_holds'>;
     orders(id: string, query?: PageQuery, options?: CallOptions): Answer<Page<Order>>;
   };
@@ -64,11 +66,22 @@ export interface SellingCalls {
     listProducts(query?: PageQuery & { q?: string }, options?: CallOptions): Answer<Page<Product>>;
     saveProduct(id: string, product: z.input<typeof ProductInput>, options?: CallOptions): Answer<Product>;
     deleteProduct(id: string, options?: CallOptions): Answer<undefined>;
-    saveSale(
+    saveSale(id: string, sale: z.input<typeof SaleInput>, options?: CallOptions): Answer<Sale, BadTerms>;
+    /** Never overwrites a sale, and is safe to retry. */
+    createSale(
       id: string,
       sale: z.input<typeof SaleInput>,
+      options?: KeyedOptions,
+    ): Answer<Sale, BadTerms | 'sale_exists'>;
+    editSale(id: string, changes: SalePatch, options?: CallOptions): Answer<Sale, BadTerms>;
+    endSale(id: string, options?: CallOptions): Answer<Sale>;
+    deleteSale(id: string, options?: CallOptions): Answer<undefined, 'sale_in_use'>;
+    getSale(id: string, options?: CallOptions): Answer<Sale>;
+    /** `q` is text in the id or the title. */
+    listSales(
+      query?: PageQuery & { state?: string | Sale['state'][]; q?: string },
       options?: CallOptions,
-    ): Answer<Sale, 'unsafe_edit' | 'unknown_product'>;
+    ): Answer<Page<Sale>>;
     adjustStock(
       id: string,
       change: StockChange,
@@ -88,9 +101,10 @@ export function sellingCalls(send: Send): SellingCalls {
       categories: (options) => send('GET', '/v1/categories', { ...options, query: { cursor: options?.cursor } }),
     },
     sales: {
-      get: (id, options) => send('GET', at`/v1/sales/${id}`, options),
-      list: (query, options) => send('GET', '/v1/sales', { ...options, query }),
-      reserve: (id, lines, options) => send('POST', at`/v1/sales/${id}/reservations`, keyed({ lines }, options)),
+      get: (id, options) => send('GET', at`/v1/sales/${id}`, { ...options, anonymous: true }),
+      list: (query, options) => send('GET', '/v1/sales', { ...options, query, anonymous: true }),
+      reserve: (id, lines, options) =>
+        send('POST', at`/v1/sales/${id}/reservations`, keyed({ lines, metadata: options?.metadata }, options)),
       orders: (id, query, options) => send('GET', at`/v1/sales/${id}/orders`, { ...options, query }),
     },
     reservations: {
@@ -113,6 +127,13 @@ export function sellingCalls(send: Send): SellingCalls {
       saveProduct: (id, body, options) => send('PUT', at`/v1/admin/products/${id}`, { ...options, body }),
       deleteProduct: (id, options) => send('DELETE', at`/v1/admin/products/${id}`, options),
       saveSale: (id, body, options) => send('PUT', at`/v1/admin/sales/${id}`, { ...options, body }),
+      createSale: (id, body, options) =>
+        send('PUT', at`/v1/admin/sales/${id}`, { ...keyed(body, options), createOnly: true }),
+      editSale: (id, body, options) => send('PATCH', at`/v1/admin/sales/${id}`, { ...options, body }),
+      endSale: (id, options) => send('POST', at`/v1/admin/sales/${id}/end`, options),
+      deleteSale: (id, options) => send('DELETE', at`/v1/admin/sales/${id}`, options),
+      getSale: (id, options) => send('GET', at`/v1/admin/sales/${id}`, options),
+      listSales: (query, options) => send('GET', '/v1/admin/sales', { ...options, query }),
       adjustStock: (id, change, options) => send('POST', at`/v1/admin/sales/${id}/stock`, keyed(change, options)),
       pause: (id, options) => send('POST', at`/v1/admin/sales/${id}/pause`, options),
       resume: (id, options) => send('POST', at`/v1/admin/sales/${id}/resume`, options),

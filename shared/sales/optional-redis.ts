@@ -1,44 +1,28 @@
-import type { Argument } from '../redis/redis.ts';
+import type { Argument, Redis } from '../redis/redis.ts';
 import type { Script } from '../redis/script.ts';
-import { isOutage } from '../runtime/fault.ts';
+import { ignoreOutage } from '../runtime/fault.ts';
 import type { Stores } from '../stores.ts';
 
-const REST_MS = 5000;
-
-/**
- * Redis only spares PostgreSQL work here, so a failed call gives undefined. Sales make too few calls to open the
- * breaker soon, and each would stall a whole crowd until it timed out: after one failure, Redis is left alone a while.
- */
+/** Redis only spares PostgreSQL work in a sale. So a failed call gives undefined, and a failing Redis is left alone. */
 export class OptionalRedis {
-  readonly #stores: Stores;
-  #failedAt = Number.NEGATIVE_INFINITY;
+  readonly #redis: Redis;
+  readonly #databaseId: string;
 
-  constructor(stores: Stores) {
-    this.#stores = stores;
+  constructor({ redis, database }: Stores) {
+    this.#redis = redis.optional();
+    this.#databaseId = database.addressId;
   }
 
+  /** Two databases on one Redis share no key. */
   key(kind: string, id: string): string {
-    return this.#stores.redis.key('sales', kind, id);
+    return this.#redis.key('sales', kind, this.#databaseId, id);
   }
 
-  run<Reply>(script: Script<Reply>, keys: string[], args: Argument[]): Promise<Reply | undefined> {
-    return this.#attempt(() => this.#stores.redis.run(script, keys, args));
+  command<Reply>(name: string, args: Argument[]): Promise<Reply | undefined> {
+    return this.#redis.command<Reply>(name, args).catch(ignoreOutage);
   }
 
-  async delete(keys: string[]): Promise<void> {
-    await this.#attempt(() => this.#stores.redis.command('DEL', keys));
-  }
-
-  async #attempt<Reply>(send: () => Promise<Reply>): Promise<Reply | undefined> {
-    const { runtime } = this.#stores;
-    if (runtime.now() - this.#failedAt < REST_MS) return undefined;
-    try {
-      return await send();
-    } catch (error) {
-      if (!isOutage(error)) throw error;
-      runtime.logFault(error, { during: 'a sale, which goes on without Redis' });
-      this.#failedAt = runtime.now();
-      return undefined;
-    }
+  run<Reply>(script: Script<Reply>, keys: string[], args: Argument[] = []): Promise<Reply | undefined> {
+    return this.#redis.run(script, keys, args).catch(ignoreOutage);
   }
 }

@@ -1,81 +1,64 @@
-import type { ReadOptions } from '../cache/cache.ts';
-import type { Stores } from '../stores.ts';
-import type { OptionalRedis } from './optional-redis.ts';
-import type { Page, PageRequest } from './pages.ts';
-import { type Recent, RecentCopies } from './recent-copies.ts';
-import { listSales, readSale, type SaleRecord, stateAt } from './sale-records.ts';
-import type { SaleStatus, SaleSummary } from './sale-schema.ts';
+import type { LiveSales } from './live-sales.ts';
+import type { Tier } from './recent-copies.ts';
+import type { SaleContext } from './sale-context.ts';
+import { type SaleRecord, summaryOf } from './sale-records.ts';
+import type { SaleStatus } from './sale-schema.ts';
+import type { Polled } from './status-reader.ts';
 
-type Summary = Omit<SaleRecord, 'items'>;
-
-type Meter = ReadOptions['meter'];
+/** A visible sale, at most a second old unless its tier is `stale`. */
+export interface PublicSale {
+  sale: SaleRecord;
+  /** The database's clock now. */
+  serverTime: string;
+  tier: Tier;
+}
 
 export interface Shown {
-  /** Undefined for a sale that does not exist or is not visible yet. */
-  json: string | undefined;
-  tier: Recent<unknown>['tier'];
+  json: string;
+  tier: Tier;
 }
 
-/** What the whole crowd polls. Counts are at most a second old, and the state follows the database's clock. */
+/** What the whole crowd polls. Each method gives undefined for a sale that does not exist or is not visible yet. */
 export class PublicSales {
-  readonly #statuses: RecentCopies<SaleRecord | null>;
-  readonly #pages: RecentCopies<Page<Summary>>;
-  readonly #rendered = new WeakMap<object, { ageMs: number; json: Shown['json'] }>();
+  readonly #context: SaleContext;
+  readonly #live: LiveSales;
+  readonly #rendered = new WeakMap<SaleRecord, { serverTime: string; json: string }>();
+  #time = { ms: 0, text: '' };
 
-  constructor({ runtime, database }: Stores, redis: OptionalRedis) {
-    this.#statuses = new RecentCopies(runtime, redis, 'status', (id) => readSale(database, id));
-    this.#pages = new RecentCopies(runtime, redis, 'list', async (request) => {
-      const { items, nextCursor } = await listSales(database, 'public', JSON.parse(request));
-      return { items: items.map(({ items: _, ...summary }) => summary), nextCursor };
-    });
+  constructor(context: SaleContext, live: LiveSales) {
+    this.#context = context;
+    this.#live = live;
   }
 
-  async status(id: string, meter?: Meter): Promise<Shown> {
-    const { value, ageMs, tier } = this.#statuses.peek(id) ?? (await readMetered(this.#statuses, id, meter));
-    return { json: value === null ? undefined : this.#render(value, ageMs, showStatus), tier };
+  async record(id: string): Promise<PublicSale | undefined> {
+    const { status } = this.#live.get(id);
+    return this.#ifVisible(status.peek() ?? (await status.read()));
   }
 
-  async list({ cursor, limit }: PageRequest, meter?: Meter): Promise<Shown> {
-    const id = JSON.stringify({ cursor, limit });
-    const { value, ageMs, tier } = this.#pages.peek(id) ?? (await readMetered(this.#pages, id, meter));
-    return { json: this.#render(value, ageMs, showPage), tier };
+  /** From memory alone, so also undefined if that has no fresh copy. */
+  peek(id: string): PublicSale | undefined {
+    const polled = this.#live.get(id).status.peek();
+    return polled && this.#ifVisible(polled);
   }
 
-  forget(id: string): Promise<void> {
-    return this.#statuses.forget(id);
+  /** A snapshot's JSON changes only with the clock, so the readers of one millisecond share it. */
+  async status(id: string): Promise<Shown | undefined> {
+    const found = await this.record(id);
+    if (found === undefined) return undefined;
+    const { sale, serverTime, tier } = found;
+    const last = this.#rendered.get(sale);
+    if (last?.serverTime === serverTime) return { json: last.json, tier };
+    const json = JSON.stringify({ ...summaryOf(sale, serverTime), items: sale.items } satisfies SaleStatus);
+    this.#rendered.set(sale, { serverTime, json });
+    return { json, tier };
   }
 
-  /** A copy's JSON changes only with the clock, so the readers of one millisecond share it. */
-  #render<Copy extends object>(copy: Copy, ageMs: number, view: (copy: Copy, ageMs: number) => unknown): Shown['json'] {
-    const last = this.#rendered.get(copy);
-    if (last?.ageMs === ageMs) return last.json;
-    const json = JSON.stringify(view(copy, ageMs));
-    this.#rendered.set(copy, { ageMs, json });
-    return json;
+  #ifVisible({ sale, tier }: Polled): PublicSale | undefined {
+    if (sale === undefined) return undefined;
+    const { clock, runtime } = this.#context;
+    const ms = Math.floor(clock.estimateAt(runtime.now()));
+    if (ms !== this.#time.ms) this.#time = { ms, text: new Date(ms).toISOString() };
+    const serverTime = this.#time.text;
+    return sale.visibleAt === null || serverTime >= sale.visibleAt ? { sale, serverTime, tier } : undefined;
   }
-}
-
-async function readMetered<Value>(copies: RecentCopies<Value>, id: string, meter?: Meter): Promise<Recent<Value>> {
-  meter?.admit();
-  const recent = await copies.read(id);
-  if (recent.tier === 'database') meter?.charge(1);
-  return recent;
-}
-
-function showStatus(sale: SaleRecord, ageMs: number): SaleStatus | undefined {
-  const summary = show(sale, ageMs);
-  const isVisible = sale.visibleAt === null || summary.serverTime >= sale.visibleAt;
-  return isVisible ? { ...summary, items: sale.items } : undefined;
-}
-
-function showPage(page: Page<Summary>, ageMs: number): Page<SaleSummary> {
-  return { ...page, items: page.items.map((sale) => show(sale, ageMs)) };
-}
-
-function show(sale: Summary, ageMs: number): SaleSummary {
-  const { id, title, startsAt, endsAt, currency, limitPerShopper, holdSeconds, extensionSeconds } = sale;
-  const { stock, available, held, sold } = sale;
-  const serverTime = new Date(Date.parse(sale.serverTime) + ageMs).toISOString();
-  const terms = { startsAt, endsAt, currency, limitPerShopper, holdSeconds, extensionSeconds };
-  return { id, title, state: stateAt(sale, serverTime), serverTime, ...terms, stock, available, held, sold };
 }

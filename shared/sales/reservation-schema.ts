@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Currency, Id, Instant, MinorUnits } from '../runtime/fields.ts';
+import { fitsBytes } from '../runtime/text.ts';
 
 const Line = z.strictObject({ itemId: Id, quantity: z.int().min(1).max(1e6) });
 export type Line = z.output<typeof Line>;
@@ -13,9 +14,20 @@ export const Lines = z
     'must name each item once',
   );
 
-export const ReservationInput = z.strictObject({ lines: Lines });
+const MAX_METADATA_BYTES = 2048;
 
-export const PricedLine = Line.extend({ productId: Id, variantId: Id, price: MinorUnits });
+export const Metadata = z
+  .record(z.string(), z.unknown())
+  .refine(
+    (metadata) => fitsBytes(JSON.stringify(metadata), MAX_METADATA_BYTES),
+    `must be ${MAX_METADATA_BYTES} bytes of JSON at most`,
+  )
+  .meta({ description: "The shop's own data, up to 2 KB. It goes on to the order and its events." });
+export type Metadata = z.output<typeof Metadata>;
+
+export const ReservationInput = z.strictObject({ lines: Lines, metadata: Metadata.optional() });
+
+export const PricedLine = Line.extend({ productId: Id.nullable(), variantId: Id.nullable(), price: MinorUnits });
 
 export const Reservation = z
   .object({
@@ -29,6 +41,7 @@ export const Reservation = z
     lines: z.array(PricedLine),
     total: z.int(),
     currency: Currency,
+    metadata: Metadata.nullable(),
     orderId: z.string().nullable(),
   })
   .meta({ id: 'Reservation' });

@@ -1,12 +1,14 @@
-import { LRUCache } from 'lru-cache';
+import { Fault } from '../runtime/fault.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { JobSignal } from '../schedule/job-signal.ts';
 import type { Stores } from '../stores.ts';
-import { Allowances } from './allowances.ts';
 import type { Decision, HoldRequest, Refusal } from './decisions.ts';
-import type { OptionalRedis } from './optional-redis.ts';
+import type { LiveSales } from './live-sales.ts';
+import { PolledReads } from './polled-reads.ts';
 import type { Reservation } from './reservation-schema.ts';
 import type { SaleChanges } from './sale-changes.ts';
-import { SaleQueue } from './sale-queue.ts';
-import { type Ref, valuesOf } from './statements.ts';
+import type { Ref } from './statements.ts';
+import { TokenBuckets } from './token-buckets.ts';
 
 export type Cancellation =
   | { outcome: 'done'; reservation: Reservation }
@@ -15,41 +17,51 @@ export type Cancellation =
 
 export type Extension = Cancellation | { outcome: 'not_held' | 'not_extendable' };
 
-const READ = `
-  select breakwater.reservation_json(hold) as item from breakwater.reservations hold
-  where id = $1 and shopper_id = coalesce($2, shopper_id)`;
+const READ = 'select breakwater.reservation_json(hold) as item from breakwater.reservations hold where id = any ($1)';
 
 export class Reservations {
-  readonly #stores: Stores;
+  readonly #runtime: Runtime;
+  readonly #live: LiveSales;
   readonly #changes: SaleChanges;
-  readonly #queues: LRUCache<string, SaleQueue>;
-  readonly #allowances = new Allowances();
+  readonly #expiry: JobSignal;
+  readonly #reads: PolledReads<Reservation>;
+  readonly #buckets = new TokenBuckets();
 
-  constructor(stores: Stores, redis: OptionalRedis, changes: SaleChanges) {
-    this.#stores = stores;
+  constructor(stores: Stores, live: LiveSales, changes: SaleChanges, expiry: JobSignal) {
+    this.#runtime = stores.runtime;
+    this.#live = live;
     this.#changes = changes;
-    this.#queues = new LRUCache({ max: 256, memoMethod: (saleId) => new SaleQueue(stores, redis, saleId) });
+    this.#expiry = expiry;
+    this.#reads = new PolledReads(stores, 'The reservation', READ);
   }
 
-  /** The answer for most of a crowd, with no I/O. Undefined if the request has to go on to `reserve`. */
-  refuseFromMemory(saleId: string, request: HoldRequest): Refusal | undefined {
-    const refusal = this.#queues.get(saleId)?.refuseFromMemory(request);
-    if (refusal !== undefined) this.#count(refusal);
+  /** The answer for most of a crowd, for one Redis command at most. Undefined if the request has to go on to `reserve`. */
+  async refuse(saleId: string, request: HoldRequest): Promise<Refusal | undefined> {
+    const refusal = await this.#live.get(saleId).gate.refuse(request);
+    if (refusal !== undefined) this.#count(refusal.outcome);
     return refusal;
   }
 
   /** A shopper who keeps asking in vain still gets true answers, but slowly. */
   async reserve(saleId: string, request: HoldRequest): Promise<Decision> {
-    const lane = this.#allowances.spend(request.shopperId, this.#stores.runtime.now()) ? 'fast' : 'slow';
-    const decision = await this.#queues.memo(saleId).add(request, lane);
-    if (decision.outcome === 'held') this.#allowances.refund(request.shopperId);
-    this.#count(decision);
-    return decision;
+    const lane = this.#buckets.spend(request.shopperId, this.#runtime.now()) ? 'fast' : 'slow';
+    try {
+      const decision = await this.#live.get(saleId).gate.add(request, lane);
+      if (decision.outcome === 'held') {
+        const { createdAt, expiresAt } = decision.reservation;
+        this.#buckets.refund(request.shopperId);
+        this.#expiry.dueIn(Date.parse(expiresAt) - Date.parse(createdAt));
+      }
+      this.#count(decision.outcome);
+      return decision;
+    } catch (error) {
+      this.#count(error instanceof Fault ? error.code : 'internal_error');
+      throw error;
+    }
   }
 
-  async read(ref: Ref): Promise<Reservation | undefined> {
-    const [row] = await this.#stores.database.query<{ item: Reservation }>(READ, valuesOf(ref));
-    return row?.item;
+  read(ref: Ref): Promise<Reservation | undefined> {
+    return this.#reads.read(ref);
   }
 
   cancel(ref: Ref): Promise<Cancellation> {
@@ -60,7 +72,7 @@ export class Reservations {
     return this.#changes.apply({ kind: 'extend', ...ref });
   }
 
-  #count({ outcome }: Decision): void {
-    this.#stores.runtime.metrics.add(`reservations{outcome="${outcome}"}`);
+  #count(outcome: string): void {
+    this.#runtime.metrics.add(`reservations{outcome="${outcome}"}`);
   }
 }

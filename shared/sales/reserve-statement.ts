@@ -1,9 +1,21 @@
-import { WRITE } from '../postgres/database.ts';
+import { type Database, PURCHASE } from '../postgres/database.ts';
 import { Fault } from '../runtime/fault.ts';
-import type { Stores } from '../stores.ts';
-import type { HoldRequest, Verdict } from './decisions.ts';
-import { fingerprintOf, type HolderList } from './holder-list.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { Decision, HoldRequest } from './decisions.ts';
+import type { SaleContext } from './sale-context.ts';
+import type { Taken } from './snapshot.ts';
 import { call } from './statements.ts';
+
+/** `if_leased`: only if the batch meets a refusal that a sold-out lease then covers. */
+export type WantsSnapshot = 'always' | 'if_leased' | 'never';
+
+/** PostgreSQL's answer to a batch of requests. */
+export interface Verdict {
+  decisions: Decision[];
+  /** The units left of each item that the batch named. Null if it named no real one. */
+  free: Record<string, number> | null;
+  taken: Taken | null;
+}
 
 /** What the statement may wait for the sale's lock, on top of the usual deadline. */
 const LOCK_WAIT_MS = 1000;
@@ -13,27 +25,32 @@ const LOCK_WAIT_MS = 1000;
  * statement was committed, a repeat with the same key ends in one hold.
  */
 export class ReserveStatement {
-  readonly #stores: Stores;
+  readonly #database: Database;
+  readonly #runtime: Runtime;
   readonly #saleId: string;
   readonly #timeoutMs: number;
   #isFailing = false;
 
-  constructor(stores: Stores, saleId: string) {
-    this.#stores = stores;
+  constructor({ database, runtime }: SaleContext, saleId: string) {
+    this.#database = database;
+    this.#runtime = runtime;
     this.#saleId = saleId;
-    this.#timeoutMs = stores.runtime.settings.timeoutMs;
+    this.#timeoutMs = runtime.settings.timeoutMs;
   }
 
   /** Null if there is no such sale. */
-  async run(requests: HoldRequest[], refusedFromMemory: number, holders: HolderList): Promise<Verdict | null> {
-    const { database } = this.#stores;
-    const signed = requests.map((request) => ({ ...request, fingerprint: fingerprintOf(request.shopperId) }));
-    const values = [this.#saleId, JSON.stringify(signed), refusedFromMemory, holders.epoch, holders.text.length];
+  async run(
+    requests: HoldRequest[],
+    refusedFromMemory: number,
+    wants: WantsSnapshot,
+    knownVersion: string | null,
+  ): Promise<Verdict | null> {
+    const values = [this.#saleId, JSON.stringify(requests), refusedFromMemory, wants, knownVersion];
     // After a failure, a database that hangs fails this quickly, and one that was only slow gets longer.
-    if (this.#isFailing) await database.query('select 1');
-    const options = this.#isFailing ? WRITE : { timeoutMs: this.#timeoutMs + LOCK_WAIT_MS };
+    if (this.#isFailing) await this.#database.query('select 1', [], { ...PURCHASE, timeoutMs: this.#timeoutMs });
+    const options = this.#isFailing ? PURCHASE : { ...PURCHASE, timeoutMs: this.#timeoutMs + LOCK_WAIT_MS };
     try {
-      const verdict = await call<Verdict | null>(database, 'reserve', values, options);
+      const verdict = await call<Verdict | null>(this.#database, 'reserve', values, options);
       this.#isFailing = false;
       return verdict;
     } catch (error) {
@@ -44,7 +61,7 @@ export class ReserveStatement {
 
   /** After a failure a caller waits only the usual deadline, though its statement may go on. */
   waitFor<Result>(deciding: Promise<Result>): Promise<Result> {
-    return this.#isFailing ? this.#stores.runtime.join(deciding, this.#timeoutMs, 'The sale') : deciding;
+    return this.#isFailing ? this.#runtime.join(deciding, this.#timeoutMs, 'The sale') : deciding;
   }
 
   /** Requests that have queued that long behind a failure share it, and do not each wait for their own. */

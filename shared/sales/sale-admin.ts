@@ -1,16 +1,17 @@
-import { BULK } from '../postgres/database.ts';
-import type { Stores } from '../stores.ts';
-import { gateKeys } from './gate.ts';
-import type { OptionalRedis } from './optional-redis.ts';
+import { BULK, type Database } from '../postgres/database.ts';
+import { Fault } from '../runtime/fault.ts';
 import type { Page, PageRequest } from './pages.ts';
-import type { PublicSales } from './public-sales.ts';
 import type { SaleChanges } from './sale-changes.ts';
-import { listSales, readSale, type SaleRecord, stateAt } from './sale-records.ts';
+import { readSale, type SaleRecord, type SaleSearch, searchSales, stateAt } from './sale-records.ts';
 import type { Movement, Sale, SaleInput, StockChange } from './sale-schema.ts';
 import { call, list } from './statements.ts';
 
+const MAX_EDIT_ATTEMPTS = 10;
+
 export type Saving =
   { outcome: 'created' | 'saved'; sale: Sale } | { outcome: 'unsafe_edit' | 'unknown_product'; detail: string };
+
+export type Creation = Saving | { outcome: 'replayed'; sale: Sale } | { outcome: 'sale_exists' };
 
 export type Adjustment =
   | { outcome: 'saved' | 'replayed'; sale: Sale }
@@ -18,63 +19,87 @@ export type Adjustment =
   | { outcome: 'unknown_item'; itemId: string }
   | { outcome: 'not_found' | 'idempotency_key_reused' | 'stock_too_large' };
 
-export type Pausing = { outcome: 'saved'; sale: Sale } | { outcome: 'not_found' };
+export type Steering = { outcome: 'saved'; sale: Sale } | { outcome: 'not_found' };
 
 export type Deletion = { outcome: 'deleted' | 'not_found' | 'sale_in_use' };
 
+/** Hears of each committed change, with the sale as it now is unless it was deleted. */
+export type SaleListener = (id: string, sale?: SaleRecord) => Promise<void>;
+
 /** Setting up and steering sales. It reads from the database, never from a copy. */
 export class SaleAdmin {
-  readonly #stores: Stores;
-  readonly #redis: OptionalRedis;
-  readonly #shown: PublicSales;
+  readonly #database: Database;
   readonly #changes: SaleChanges;
+  readonly #onChange: SaleListener;
 
-  constructor(stores: Stores, redis: OptionalRedis, shown: PublicSales, changes: SaleChanges) {
-    this.#stores = stores;
-    this.#redis = redis;
-    this.#shown = shown;
+  constructor(database: Database, changes: SaleChanges, onChange: SaleListener) {
+    this.#database = database;
     this.#changes = changes;
+    this.#onChange = onChange;
   }
 
   save(id: string, terms: SaleInput): Promise<Saving> {
-    return this.#show(call(this.#stores.database, 'save_sale', [id, JSON.stringify(terms)]));
+    return this.#save(id, terms, {});
+  }
+
+  /** Never overwrites. A repeat with the same terms and key is `replayed`. */
+  create(id: string, terms: SaleInput, key = ''): Promise<Creation> {
+    return this.#save(id, terms, { createKey: key });
+  }
+
+  /** Saves the terms that `change` makes of the sale. If another edit comes between, it starts again from that. */
+  async edit(id: string, change: (sale: Sale) => SaleInput): Promise<Saving | { outcome: 'not_found' }> {
+    for (let attempt = 0; attempt < MAX_EDIT_ATTEMPTS; attempt++) {
+      const sale = await this.read(id);
+      if (sale === undefined) return { outcome: 'not_found' };
+      const { revision } = sale;
+      const result = await this.#save<Saving | { outcome: 'edit_conflict' }>(id, change(sale), { revision });
+      if (result.outcome !== 'edit_conflict') return result;
+    }
+    throw new Fault('overloaded', 'Others kept changing the sale during this edit.');
   }
 
   adjustStock(id: string, key: string, change: StockChange): Promise<Adjustment> {
-    return this.#show(this.#changes.apply({ kind: 'adjust', id, key, ...change }));
+    return this.#announce(this.#changes.apply({ kind: 'adjust', id, key, ...change }));
   }
 
-  setPaused(id: string, paused: boolean): Promise<Pausing> {
-    return this.#show(call(this.#stores.database, 'pause_sale', [id, paused]));
+  setPaused(id: string, paused: boolean): Promise<Steering> {
+    return this.#announce(call(this.#database, 'pause_sale', [id, paused]));
+  }
+
+  end(id: string): Promise<Steering> {
+    return this.#announce(call(this.#database, 'end_sale', [id]));
   }
 
   async delete(id: string): Promise<Deletion> {
-    const result = await call<Deletion>(this.#stores.database, 'delete_sale', [id], BULK);
-    if (result.outcome === 'deleted')
-      await Promise.all([this.#shown.forget(id), this.#redis.delete(gateKeys(this.#redis, id))]);
+    const result = await call<Deletion>(this.#database, 'delete_sale', [id], BULK);
+    if (result.outcome === 'deleted') await this.#onChange(id);
     return result;
   }
 
   async read(id: string): Promise<Sale | undefined> {
-    const record = await readSale(this.#stores.database, id);
-    return record === null ? undefined : withState(record);
+    const record = await readSale(this.#database, id);
+    return record && withState(record);
   }
 
-  async list(request: PageRequest): Promise<Page<Sale>> {
-    const { items, nextCursor } = await listSales(this.#stores.database, 'admin', request);
+  async list(search: SaleSearch): Promise<Page<Sale>> {
+    const { items, nextCursor } = await searchSales(this.#database, search);
     return { items: items.map(withState), nextCursor };
   }
 
   /** Oldest first. */
   ledger(id: string, { cursor, limit }: PageRequest): Promise<Page<Movement> | undefined> {
-    return list(this.#stores.database, 'ledger_of_sale', [id, cursor ?? 0], limit);
+    return list(this.#database, 'ledger_of_sale', [id, cursor ?? 0], limit);
   }
 
-  /** Makes a write show in the sale's status at once. */
-  async #show<Result>(write: Promise<{ sale?: SaleRecord }>): Promise<Result> {
+  #save<Result>(id: string, terms: SaleInput, condition: { createKey?: string; revision?: number }): Promise<Result> {
+    return this.#announce(call(this.#database, 'save_sale', [id, JSON.stringify(terms), JSON.stringify(condition)]));
+  }
+
+  async #announce<Result>(write: Promise<{ sale?: SaleRecord }>): Promise<Result> {
     const result = await write;
     if (result.sale === undefined) return result as Result;
-    await this.#shown.forget(result.sale.id);
+    await this.#onChange(result.sale.id, result.sale);
     return { ...result, sale: withState(result.sale) } as Result;
   }
 }

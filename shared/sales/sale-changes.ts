@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { WRITE } from '../postgres/database.ts';
+import { PURCHASE } from '../postgres/database.ts';
 import { Batcher } from '../runtime/batcher.ts';
 import { Fault, messageOf } from '../runtime/fault.ts';
 import type { Stores } from '../stores.ts';
@@ -50,7 +50,7 @@ export class SaleChanges {
       maxBatchSize: MAX_BATCH_SIZE,
       maxRunning: 1,
       maxPending: MAX_PENDING,
-      timeoutMs: runtime.settings.timeoutMs + (WRITE.timeoutMs ?? 0),
+      timeoutMs: runtime.settings.timeoutMs + (PURCHASE.timeoutMs ?? 0),
       run: (changes) => this.#commit(changes, saleId),
     });
   }
@@ -58,7 +58,7 @@ export class SaleChanges {
   /** An error rolls the whole batch back, so it is sent again in halves until the change at fault is alone. */
   async #commit(changes: Change[], saleId: string | null): Promise<Answer[]> {
     try {
-      return await call<Answer[]>(this.#stores.database, 'change_sales', [JSON.stringify(changes), saleId]);
+      return await call<Answer[]>(this.#stores.database, 'change_sales', [JSON.stringify(changes), saleId], PURCHASE);
     } catch (error) {
       if (error instanceof Fault) throw error;
       if (changes.length === 1) return [{ outcome: 'failed', message: messageOf(error) }];

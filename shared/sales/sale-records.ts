@@ -1,23 +1,32 @@
 import type { Database } from '../postgres/database.ts';
-import { type Page, type PageRequest, type PageRow, toPage } from './pages.ts';
-import type { Sale } from './sale-schema.ts';
+import { type Page, type PageRequest, toPage } from './pages.ts';
+import type { Sale, SaleSummary } from './sale-schema.ts';
 
 /** A sale as the database gives it. Its state follows from the clock. */
 export type SaleRecord = Omit<Sale, 'state'>;
 
 type Window = Pick<Sale, 'startsAt' | 'endsAt' | 'paused'>;
 
+export interface SaleSearch extends PageRequest {
+  state?: Sale['state'][];
+  /** Text in the id or the title, in any case. */
+  q?: string;
+}
+
 /** A cursor is the last sale's start, in milliseconds, and its id. */
 export const SALE_CURSOR = /^(\d{1,15})_([^\0]{1,510})$/;
 
 const READ = 'select breakwater.sale_json(sale) as item from breakwater.sales sale where id = $1';
 
-const LIST = `
-  select breakwater.sale_json(sale) as item, (extract(epoch from starts_at) * 1000)::bigint || '_' || id as cursor
-  from breakwater.sales sale
-  where not rehearsal and ($1 or visible_at is null or visible_at <= now())
-    and ($2::bigint is null or (starts_at, id) < (to_timestamp($2 / 1000) + $2 % 1000 * interval '1 ms', $3))
-  order by starts_at desc, id desc limit $4`;
+const SEARCH = `
+  select breakwater.sale_json(sale) as item from (
+    select * from breakwater.sales
+    where not rehearsal
+      and ($1::bigint is null or (starts_at, id) < (to_timestamp($1 / 1000) + $1 % 1000 * interval '1 ms', $2))
+      and ($3::text[] is null or case when now() >= ends_at then 'ended' when paused then 'paused'
+        when now() < starts_at then 'upcoming' else 'open' end = any ($3))
+      and ($4::text is null or strpos(lower(concat_ws(E'\\n', id collate "default", title)), lower($4)) > 0)
+    order by starts_at desc, id desc limit $5) sale`;
 
 /** Times are ISO 8601 in UTC, all of one length, so they compare as text. */
 export function stateAt({ startsAt, endsAt, paused }: Window, time: string): Sale['state'] {
@@ -26,20 +35,39 @@ export function stateAt({ startsAt, endsAt, paused }: Window, time: string): Sal
   return time < startsAt ? 'upcoming' : 'open';
 }
 
-export async function readSale(database: Database, id: string): Promise<SaleRecord | null> {
+/** What the public sees of a sale at that time, apart from its items. */
+export function summaryOf(sale: SaleRecord, serverTime: string): SaleSummary {
+  const { id, title, startsAt, endsAt, currency, limitPerShopper, holdSeconds, extensionSeconds } = sale;
+  const { stock, available, held, sold } = sale;
+  const terms = { startsAt, endsAt, currency, limitPerShopper, holdSeconds, extensionSeconds };
+  return { id, title, state: stateAt(sale, serverTime), serverTime, ...terms, stock, available, held, sold };
+}
+
+export function cursorOf({ startsAt, id }: SaleRecord): string {
+  return `${Date.parse(startsAt)}_${id}`;
+}
+
+/** Tells the sales that come after a cursor in a list. */
+export function isAfter(cursor: string): (sale: SaleRecord) => boolean {
+  const [, startsAtMs, id = ''] = SALE_CURSOR.exec(cursor) ?? [];
+  return (sale) => {
+    const laterByMs = Date.parse(sale.startsAt) - Number(startsAtMs);
+    return laterByMs < 0 || (laterByMs === 0 && sale.id < id);
+  };
+}
+
+export async function readSale(database: Database, id: string): Promise<SaleRecord | undefined> {
   const [row] = await database.query<{ item: SaleRecord }>(READ, [id]);
-  return row?.item ?? null;
+  return row?.item;
 }
 
 /** The latest start first. Rehearsals are never listed. */
-export async function listSales(
-  database: Database,
-  audience: 'admin' | 'public',
-  { cursor = '', limit }: PageRequest,
-): Promise<Page<SaleRecord>> {
+export async function searchSales(database: Database, search: SaleSearch): Promise<Page<SaleRecord>> {
+  const { cursor = '', limit, state, q } = search;
   const [, startsAtMs, id] = SALE_CURSOR.exec(cursor) ?? [];
+  const rows = await database.query<{ item: SaleRecord }>(SEARCH, [startsAtMs, id, state, q, limit + 1]);
   return toPage(
-    await database.query<PageRow<SaleRecord>>(LIST, [audience === 'admin', startsAtMs, id, limit + 1]),
+    rows.map(({ item }) => ({ item, cursor: cursorOf(item) })),
     limit,
   );
 }

@@ -9,13 +9,48 @@ const Moment = Instant.transform((text) => new Date(text).toISOString()).refine(
   'must be in the years 1970 to 9999',
 );
 
-const ItemInput = z.strictObject({
+const counts = { stock: z.int(), available: z.int(), held: z.int(), sold: z.int() };
+
+/** What only a reply has. A GET reply can be sent back as it is, and then these are ignored. */
+const Ignored = z.unknown().optional().meta({ readOnly: true });
+const ignoredCounts = { stock: Ignored, available: Ignored, held: Ignored, sold: Ignored };
+const ignoredFields = {
+  ...ignoredCounts,
+  id: Ignored,
+  state: Ignored,
+  serverTime: Ignored,
+  paused: Ignored,
+  revision: Ignored,
+  deletable: Ignored,
+};
+
+const Options = z
+  .record(z.string().max(255), z.string().max(255))
+  .refine((options) => Object.keys(options).length <= 10, 'must be 10 at most');
+
+const itemFields = {
   id: Id,
-  productId: Id,
-  variantId: Id,
+  productId: Id.nullable().default(null),
+  variantId: Id.nullable().default(null),
+  title: z
+    .string()
+    .min(1)
+    .max(500)
+    .nullable()
+    .default(null)
+    .meta({ description: "By default the catalogue's. An item with its own title needs no product there." }),
+  sku: z.string().max(255).nullable().default(null),
+  options: Options.nullable().default(null),
   price: MinorUnits,
   initialStock: z.int().min(0).max(MAX_STOCK),
-});
+};
+
+const ItemInput = z
+  .strictObject({ ...itemFields, ...ignoredCounts })
+  .refine(
+    ({ title, productId, variantId }) => title !== null || (productId !== null && variantId !== null),
+    'needs a productId and a variantId, or a title of its own',
+  );
 
 const fields = {
   title: z.string().min(1).max(255).nullable().default(null),
@@ -24,6 +59,9 @@ const fields = {
   endsAt: Moment,
   currency: Currency,
   limitPerShopper: z.int().min(1).max(1e6).default(1).meta({ description: 'Units held or bought, over all items.' }),
+  limitGroup: Id.nullable()
+    .default(null)
+    .meta({ description: "Sales with the same name here count a shopper's units together." }),
   holdSeconds: z.int().min(1).max(DAY_SECONDS).default(300),
   extensionSeconds: z
     .int()
@@ -38,15 +76,26 @@ const fields = {
     .default(10)
     .meta({ description: 'A shopper who has cancelled this many holds, or let them expire, gets no more.' }),
   rehearsal: z.boolean().default(false).meta({ description: 'A scratch sale: in no list, feed or statistics.' }),
+  items: z.array(ItemInput).min(1).max(500),
 };
 
 export const SaleInput = z
-  .strictObject({ ...fields, items: z.array(ItemInput).min(1).max(500) })
-  .superRefine(({ visibleAt, startsAt, endsAt, limitPerShopper, items }, context) => {
+  .strictObject({ ...fields, ...ignoredFields })
+  .superRefine((terms, context) => {
+    const { visibleAt, startsAt, endsAt, limitPerShopper, items } = terms;
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: 'custom', path: [field], message });
     if (endsAt <= startsAt) refuse('endsAt', 'must be after startsAt');
-    if (visibleAt !== null && visibleAt > startsAt) refuse('visibleAt', 'must not be after startsAt');
+    // A sale that was ended before it showed keeps its visibleAt, and so stays hidden.
+    if (visibleAt !== null && visibleAt > startsAt && endsAt > String(terms.serverTime ?? '')) {
+      refuse('visibleAt', 'must not be after startsAt');
+    }
+    if (terms.serverTime === undefined) {
+      for (const field of Object.keys(ignoredFields)) if (field in terms) refuse(field, 'cannot be set');
+      if (items.some((item) => Object.keys(counts).some((count) => count in item))) {
+        refuse('items', 'take initialStock, and none of stock, available, held and sold');
+      }
+    }
     if (new Set(items.map(({ id }) => id)).size < items.length) refuse('items', 'must have distinct ids');
     if (items.some(({ price }) => price * limitPerShopper > Number.MAX_SAFE_INTEGER)) {
       refuse('limitPerShopper', 'times a price must stay under 2^53, so that totals are exact');
@@ -54,6 +103,19 @@ export const SaleInput = z
   })
   .meta({ id: 'SaleInput' });
 export type SaleInput = z.output<typeof SaleInput>;
+
+/** Any of the terms. One that is left out keeps its value, where in a PUT it takes its default. */
+export const SalePatch = z
+  .strictObject(
+    Object.fromEntries(
+      Object.entries(fields).map(([name, field]) => [
+        name,
+        z.optional(field instanceof z.ZodDefault ? field.unwrap() : field),
+      ]),
+    ),
+  )
+  .meta({ id: 'SalePatch' });
+export type SalePatch = Partial<Pick<z.input<typeof SaleInput>, keyof typeof fields>>;
 
 export const StockChange = z.strictObject({
   itemId: Id,
@@ -66,14 +128,14 @@ export const StockChange = z.strictObject({
 });
 export type StockChange = z.output<typeof StockChange>;
 
-const counts = { stock: z.int(), available: z.int(), held: z.int(), sold: z.int() };
+export const SaleState = z.enum(['upcoming', 'open', 'paused', 'ended']);
 
 /** What the public sees of a sale. */
 export const SaleStatus = z
   .object({
     id: Id,
     title: z.string().nullable(),
-    state: z.enum(['upcoming', 'open', 'paused', 'ended']),
+    state: SaleState,
     serverTime: Instant,
     startsAt: Instant,
     endsAt: Instant,
@@ -82,7 +144,7 @@ export const SaleStatus = z
     holdSeconds: z.int(),
     extensionSeconds: z.int(),
     ...counts,
-    items: z.array(ItemInput.extend(counts)),
+    items: z.array(z.object({ ...itemFields, ...counts })),
   })
   .meta({ id: 'SaleStatus' });
 export type SaleStatus = z.output<typeof SaleStatus>;
@@ -90,11 +152,18 @@ export type SaleStatus = z.output<typeof SaleStatus>;
 export const SaleSummary = SaleStatus.omit({ items: true }).meta({ id: 'SaleSummary' });
 export type SaleSummary = z.output<typeof SaleSummary>;
 
+/** A list has items only if it was asked for a product, and then only that product's. */
+export const ListedSale = SaleStatus.partial({ items: true }).meta({ id: 'ListedSale' });
+export type ListedSale = z.output<typeof ListedSale>;
+
 export const Sale = SaleStatus.extend({
   visibleAt: Instant.nullable(),
   paused: z.boolean(),
   rehearsal: z.boolean(),
   maxAbandonedHolds: z.int(),
+  limitGroup: Id.nullable(),
+  revision: z.int().meta({ description: 'Rises with each change of the terms.' }),
+  deletable: z.boolean().meta({ description: 'It is a rehearsal, or has never had a hold.' }),
 }).meta({ id: 'Sale' });
 export type Sale = z.output<typeof Sale>;
 

@@ -60,7 +60,7 @@ async function startRun(stores) {
     const wasHeld = model.holds.has(request.key);
     const reply = await send((sale) => sale.reserve(request.shopper, request.units, request.key), index);
     model.reserved(request, reply, wasHeld);
-    // The worst moment for a repeat: other instances may have a notice from before this hold.
+    // The worst moment for a repeat: other instances may have a lease from before this hold.
     if (reply.status === 201 && !wasHeld) await times(instances.length, (n) => reserve(request, n));
   }
 
@@ -119,7 +119,7 @@ function actionsOn({ stores, instances, start, model, send, reserve }) {
       return onceOrTwice(pick, async () => model.refunded(order, refund, await send(call)));
     }),
     adjust: (pick, step) => adjust(pick(ITEMS), pick([2, 1, 1, -1]), step),
-    /** A unit comes back while instances have a notice, and a buyer reaches one that knows nothing of it. */
+    /** A unit comes back while instances have a lease, and a buyer reaches one that knows nothing of it. */
     async restockUnderCrowd(_pick, step) {
       await crowd({ a: 1 }, step);
       await Promise.all([adjust('a', 1, step), redis.flush()]);

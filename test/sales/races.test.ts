@@ -14,8 +14,8 @@ onEachRuntime((shop) => {
       '409 all_held': 199,
     });
     const rows = (table: string) => shop.stores.sql(`select from breakwater.${table} where sale_id = $1`, [sale.id]);
-    const found = await Promise.all(['reservations', 'sale_holders', 'orders', 'stock_ledger'].map(rows));
-    expect(found.map(({ length }) => length)).toEqual([1, 1, 0, 2]);
+    const found = await Promise.all(['reservations', 'orders', 'stock_ledger'].map(rows));
+    expect(found.map(({ length }) => length)).toEqual([1, 0, 2]);
   });
 
   test('50 requests at once from one shopper, with different keys and items, take one unit', async () => {

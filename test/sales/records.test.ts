@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { fingerprintOf } from '../../shared/sales/holder-list.ts';
 import { leaveOpen, linesOf, openSale, outcomeOf, someoneWaitsForLock, times, useShop } from './sale-kit.ts';
 
 const { stores, start } = await useShop();
@@ -50,8 +49,8 @@ const confirmSlowly = ({ id }) => changeSlowly({ kind: 'confirm', id, paymentRef
 
 test('a request that waited for the lock sees the hold that its shopper got meanwhile', async () => {
   const sale = await openSale(api);
-  const requests = [{ shopperId: 'ann', key: 'first', fingerprint: fingerprintOf('ann'), lines: linesOf({ a: 1 }) }];
-  const commit = await leaveOpen(stores, `select breakwater.reserve($1, $2, 0, '', 0)`, [
+  const requests = [{ shopperId: 'ann', key: 'first', lines: linesOf({ a: 1 }) }];
+  const commit = await leaveOpen(stores, `select breakwater.reserve($1, $2, 0, 'never', null)`, [
     sale.id,
     JSON.stringify(requests),
   ]);

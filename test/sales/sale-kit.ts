@@ -29,7 +29,7 @@ export async function useShop() {
     started.push(createInstance(stores, env, platform));
     return started.at(-1);
   }
-  /** Its clock stands still, so that a notice or a copy lasts until the test moves the clock. */
+  /** Its clock stands still, so that a snapshot lasts until the test moves the clock. */
   function startStill(env = {}, platform = {}) {
     const clock = { ms: Date.now() };
     return Object.assign(start(env, { ...platform, now: () => clock.ms }), { clock });
@@ -91,6 +91,19 @@ export function runOut(stores, { id }) {
   return stores.sql('update breakwater.reservations set expires_at = now() where id = $1', [id]);
 }
 
+/** Adds holds in bulk for the shoppers early-1 and so on, as the first release stored them. */
+export function addHolds(stores, sale, count: number, { itemId = 'a', expiresInMs = HOUR_MS } = {}) {
+  const lines = JSON.stringify([{ itemId, quantity: 1, productId: 'shoe', variantId: '42', price: 1000 }]);
+  const insert = `
+    with made as (
+      insert into breakwater.reservations as hold
+        (sale_id, shopper_id, idempotency_key, lines, units, total, currency, created_at, expires_at)
+      select $1, 'early-' || n, 'key-' || $5, $2, 1, 1000, 'USD', now(), now() + $4 * interval '1 ms'
+      from generate_series(1, $3) n returning hold)
+    select breakwater.move_units(array_agg(hold), 'held', 1, 0) from made`;
+  return stores.sql(insert, [sale.id, lines, count, expiresInMs, itemId]);
+}
+
 export async function openSale(api, options = {}, id = `sale-${randomUUID()}`) {
   const terms = termsOf(options);
   const created = await api.admin.put(`/v1/admin/sales/${id}`, terms);
@@ -108,6 +121,7 @@ function saleOn(api, id: string, terms) {
     on: (other) => saleOn(other, id, terms),
     status: () => api.public.get(`/v1/sales/${id}`),
     edit: (changes) => api.admin.put(admin, { ...terms, ...changes }),
+    patch: (changes) => api.admin.request('PATCH', admin, changes),
     control: (action: string) => api.admin.post(`${admin}/${action}`),
     report: (path = '') => api.admin.get(admin + path),
     adjust: (itemId: string, delta: number, key = randomUUID()) =>

@@ -143,7 +143,7 @@ onEachRuntime((shop) => {
     expect((await shop.api.admin.get('/v1/admin/shoppers/understudy')).text).not.toContain(sale.id);
 
     expect((await shop.api.admin.delete(`/v1/admin/sales/${sale.id}`)).status).toBe(204);
-    for (const table of ['sale_items', 'sale_holders', 'reservations', 'orders', 'stock_ledger']) {
+    for (const table of ['sale_items', 'reservations', 'orders', 'stock_ledger']) {
       expect(await shop.stores.sql(`select from breakwater.${table} where sale_id = $1`, [sale.id])).toEqual([]);
     }
     await eventually(async () => (await sale.status()).status === 404);

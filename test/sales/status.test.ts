@@ -38,7 +38,7 @@ test('counts are never more than a second old, on any instance', async () => {
 test('a load that took over a second is neither kept nor given to a later reader', async () => {
   const instance = start();
   const sale = await openSale(instance);
-  const slow = stores.faults.postgres.holdReply('sale_json');
+  const slow = stores.faults.postgres.holdReply('take_snapshot');
   const early = sale.status();
   await slow.reached;
   await sale.hold('ann');

@@ -20,6 +20,12 @@ begin
     target := hold.sale_id;
   end if;
 
+  -- lock_sale() leaves some due holds when there are very many.
+  if target = any (locked) and hold.state = 'held' and hold.expires_at <= clock_timestamp() then
+    perform breakwater.expire_holds(array[hold.id]);
+    hold.state := 'expired';
+  end if;
+
   if target is null then
     result := '{"outcome": "not_found"}';
   -- These two states are for good, so a repeated call need not queue for the lock.

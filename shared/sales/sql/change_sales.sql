@@ -15,16 +15,13 @@ begin
   end if;
   for change in select jsonb_array_elements(changes) loop
     attempt := breakwater.apply_change(change, locked);
-    if attempt.lacking is not null then
-      perform from breakwater.sales where id = attempt.lacking for no key update skip locked;
-      if found then
-        perform breakwater.lock_sale(attempt.lacking);
-        locked := array_append(locked, attempt.lacking);
-        attempt := breakwater.apply_change(change, locked);
-      end if;
+    if attempt.lacking is not null and (breakwater.lock_sale(attempt.lacking, waits => false)).id is not null then
+      locked := array_append(locked, attempt.lacking);
+      attempt := breakwater.apply_change(change, locked);
     end if;
     results := array_append(results, coalesce(attempt.result, json_build_object('outcome', 'busy', 'saleId', attempt.lacking)));
   end loop;
   perform breakwater.announce_orders(results);
+  perform breakwater.announce_sale(id) from unnest(locked) id;
   return to_json(results);
 end $$;

@@ -5,11 +5,11 @@ declare
 begin
   if sale.id is null then
     return '{"outcome": "not_found"}';
-  elsif sale.holders_length > 0 and not sale.rehearsal then
+  elsif not sale.rehearsal and breakwater.has_had_hold(target) then
     return '{"outcome": "sale_in_use"}';
   end if;
   delete from breakwater.sales where id = target;
-  delete from breakwater.reservations where sale.holders_length > 0 and sale_id = target;
+  delete from breakwater.reservations where id in (select id from breakwater.holds_of(target));
   delete from breakwater.stock_ledger where sale_id = target;
   return '{"outcome": "deleted"}';
 end $$;

@@ -1,55 +1,59 @@
--- Decides a batch of {shopperId, fingerprint, key, lines} in order, in one commit. Null if there is no such sale.
--- An empty batch asks only for the closure to be renewed.
+-- Decides a batch of {shopperId, key, lines, metadata} in order, in one commit. Null if there is no such sale.
+-- `wants_snapshot` is 'always', 'never', or 'if_leased': if the batch met a refusal that a lease now covers.
 -- Plans are kept for the connection's life, and one made while the tables were empty must still use their indexes.
 create or replace function breakwater.reserve(
-  target text, requests jsonb, refused_from_memory integer, known_epoch text, known_length integer
+  target text, requests jsonb, refused_from_memory integer, wants_snapshot text, known_version text
 ) returns json language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
   sale breakwater.sales := breakwater.lock_sale(target);
+  has_backlog boolean := breakwater.expire_for_requests(target, requests);
   moment timestamptz := clock_timestamp();
-  shelf jsonb := breakwater.shelf_of(target, jsonb_path_query_array(requests, '$[*].lines[*].itemId'));
+  is_leased boolean := sale.lease_until > moment;
+  refusal text := coalesce(breakwater.window_refusal(sale, moment), case when is_leased then sale.lease_refusal end);
+  shelf record := breakwater.shelf_of(target, jsonb_path_query_array(requests, '$[*].lines[*]'));
+  items jsonb := shelf.items;
+  free integer[] := case when is_leased then shelf.capped else shelf.available end;
+  queued text[];
   request jsonb;
-  result record;
-  line jsonb;
+  decision jsonb;
+  hold breakwater.reservations;
+  slot integer;
   decisions json[] := '{}';
   holds breakwater.reservations[] := '{}';
-  newcomers text := '';
-  refused text[] := '{}';
+  refused integer := 0;
 begin
   if sale.id is null then
     return null;
   end if;
+  queued := breakwater.queued_items(sale);
   for request in select jsonb_array_elements(requests) loop
-    result := breakwater.decide_request(sale, moment, shelf, request);
-    if result.decision is null then
-      decisions := array_append(decisions, json_build_object('outcome', 'held', 'reservation', breakwater.reservation_json(result.hold)));
-      holds := array_append(holds, result.hold);
-      newcomers := newcomers || case when result.is_newcomer then request ->> 'fingerprint' else '' end;
-      for position in 0 .. jsonb_array_length(request -> 'lines') - 1 loop
-        line := request -> 'lines' -> position;
-        shelf := jsonb_set(shelf, array[line ->> 'itemId', 'available'],
-          to_jsonb((shelf -> (line ->> 'itemId') -> 'available')::integer - (line -> 'quantity')::integer));
+    decision := coalesce(
+      breakwater.decide_request(sale, refusal, items, request), breakwater.shortage(items, free, queued, request -> 'lines'));
+    if decision is null then
+      hold := breakwater.insert_hold(sale, items, request, moment, sale.hold_seconds);
+      holds := array_append(holds, hold);
+      decisions := array_append(decisions, json_build_object('outcome', 'held', 'reservation', breakwater.reservation_json(hold)));
+      for position in 0 .. jsonb_array_length(hold.lines) - 1 loop
+        slot := items -> (hold.lines -> position ->> 'itemId') -> 'slot';
+        free[slot] := free[slot] - (hold.lines -> position -> 'quantity')::integer;
       end loop;
     else
-      decisions := array_append(decisions, result.decision::json);
-      if result.decision ->> 'outcome' in ('sold_out', 'all_held', 'not_found', 'not_started', 'paused', 'ended')
-        and request ->> 'shopperId' <> all (refused)
-      then
-        refused := array_append(refused, request ->> 'shopperId');
+      decisions := array_append(decisions, decision::json);
+      if decision ->> 'outcome' in (refusal, 'sold_out', 'all_held', 'queue_required', 'unknown_item') then
+        refused := refused + 1;
       end if;
     end if;
   end loop;
-
   perform breakwater.move_units(holds, 'held', 1, 0);
-  if newcomers <> '' then
-    insert into breakwater.sale_holders values (target, sale.holders_length, newcomers);
-    update breakwater.sales set holders_length = holders_length + length(newcomers) where id = target returning * into sale;
-  end if;
-  if cardinality(refused) > 0 or requests = '[]' then
-    sale := breakwater.close_to_crowd(sale, moment, cardinality(refused) + refused_from_memory);
+
+  -- With a backlog, units that count as held may be free.
+  if not has_backlog then
+    sale := breakwater.renew_lease(sale, moment, refused + refused_from_memory, cardinality(holds) > 0, queued);
+    is_leased := sale.lease_until > moment;
   end if;
   return json_build_object(
     'decisions', decisions,
-    'tickets', breakwater.tickets_json(sale, moment),
-    'bulletin', breakwater.bulletin_json(sale, moment, known_epoch, known_length));
+    'free', (select json_object_agg(key, free[(value -> 'slot')::integer]) from jsonb_each(items)),
+    'taken', case when wants_snapshot = 'always' or (wants_snapshot = 'if_leased' and is_leased and refused > 0)
+      then breakwater.snapshot_json(sale, is_leased, known_version, requests <> '[]') end);
 end $$;

@@ -1,5 +1,7 @@
 -- Holds that are due show as available, though it takes the sale's next write to expire them.
-create or replace function breakwater.sale_json(sale breakwater.sales) returns json language plpgsql stable as $$
+-- The totals are always of the whole sale; `with_items` and `product` say which items to show.
+create or replace function breakwater.sale_json(sale breakwater.sales, with_items boolean default true, product text default null)
+returns json language plpgsql stable as $$
 begin
   return (
     with due as (
@@ -16,11 +18,15 @@ begin
       'id', sale.id, 'title', sale.title, 'serverTime', breakwater.iso_time(clock_timestamp()),
       'visibleAt', breakwater.iso_time(sale.visible_at), 'startsAt', breakwater.iso_time(sale.starts_at),
       'endsAt', breakwater.iso_time(sale.ends_at), 'paused', sale.paused, 'rehearsal', sale.rehearsal,
-      'currency', sale.currency, 'limitPerShopper', sale.limit_per_shopper, 'holdSeconds', sale.hold_seconds,
-      'extensionSeconds', sale.extension_seconds, 'maxAbandonedHolds', sale.max_abandoned_holds,
+      'currency', sale.currency, 'limitPerShopper', sale.limit_per_shopper, 'limitGroup', sale.limit_group,
+      'holdSeconds', sale.hold_seconds, 'extensionSeconds', sale.extension_seconds,
+      'maxAbandonedHolds', sale.max_abandoned_holds, 'revision', sale.revision,
+      'deletable', sale.rehearsal or not breakwater.has_had_hold(sale.id),
       'stock', sum(stock), 'available', sum(stock - live - sold), 'held', sum(live), 'sold', sum(sold),
-      'items', json_agg(json_build_object(
-        'id', id, 'productId', product_id, 'variantId', variant_id, 'price', price, 'initialStock', initial_stock,
-        'stock', stock, 'available', stock - live - sold, 'held', live, 'sold', sold) order by position))
+      'items', coalesce(json_agg(json_build_object(
+        'id', id, 'productId', product_id, 'variantId', variant_id, 'title', title, 'sku', sku, 'options', options,
+        'price', price, 'initialStock', initial_stock,
+        'stock', stock, 'available', stock - live - sold, 'held', live, 'sold', sold) order by position
+      ) filter (where with_items and (product is null or product_id = product)), '[]'))
     from items);
 end $$;

@@ -1,42 +1,57 @@
--- Creates a sale, or gives it new terms.
-create or replace function breakwater.save_sale(target text, terms jsonb) returns json language plpgsql as $$
+-- Creates a sale, or gives it new terms. `condition` may have `revision`, which the sale must still be at,
+-- or `createKey`, with which it only creates, and answers a repeat of the same request as the first.
+create or replace function breakwater.save_sale(target text, terms jsonb, condition jsonb default '{}') returns json
+language plpgsql set jit = off as $$
 declare
-  wanted breakwater.sales := jsonb_populate_record(null::breakwater.sales, jsonb_build_object(
+  -- Before the lock, since the catalogue's products can be large.
+  items breakwater.sale_items[] := breakwater.describe_items(target, terms);
+  creator text := encode(sha256(convert_to((condition ->> 'createKey') || terms::text, 'UTF8')), 'hex');
+  sale breakwater.sales := breakwater.lock_sale(target);
+  is_new boolean := sale.id is null;
+  wanted breakwater.sales := jsonb_populate_record(sale, jsonb_build_object(
     'title', terms -> 'title', 'visible_at', terms -> 'visibleAt', 'starts_at', terms -> 'startsAt', 'ends_at', terms -> 'endsAt',
     'rehearsal', terms -> 'rehearsal', 'currency', terms -> 'currency', 'limit_per_shopper', terms -> 'limitPerShopper',
     'hold_seconds', terms -> 'holdSeconds', 'extension_seconds', terms -> 'extensionSeconds',
-    'max_abandoned_holds', terms -> 'maxAbandonedHolds'));
-  sale breakwater.sales := breakwater.lock_sale(target);
-  is_new boolean := sale.id is null;
-  detail text := case when not is_new then breakwater.unsafe_edit(sale, terms) end;
+    'max_abandoned_holds', terms -> 'maxAbandonedHolds', 'limit_group', coalesce(terms -> 'limitGroup', to_jsonb(sale.limit_group))));
+  detail text;
 begin
+  if creator is not null and not is_new then
+    return case when creator = sale.created_by
+      then json_build_object('outcome', 'replayed', 'sale', breakwater.sale_json(sale))
+      else '{"outcome": "sale_exists"}' end;
+  elsif condition ? 'revision' and (condition -> 'revision')::integer is distinct from sale.revision then
+    return '{"outcome": "edit_conflict"}';
+  end if;
+  detail := case when not is_new then breakwater.unsafe_edit(sale, wanted, items) end;
   if detail is not null then
     return json_build_object('outcome', 'unsafe_edit', 'detail', detail);
   end if;
   -- An item that is already on sale may stay after its product has gone.
   select format('Item "%s" names variant "%s" of product "%s", which the catalogue does not have.', id, variant_id, product_id)
-  into detail from breakwater.items_in(terms)
-  where title is null and not wanted.rehearsal
-    and (id, product_id, variant_id) not in (select id, product_id, variant_id from breakwater.sale_items where sale_id = target)
-  order by place limit 1;
+  into detail from unnest(items) item
+  where title is null and not wanted.rehearsal and not exists (
+    select from breakwater.sale_items was
+    where (was.sale_id, was.id, was.product_id, was.variant_id) = (target, item.id, item.product_id, item.variant_id))
+  order by position limit 1;
   if found then
     return json_build_object('outcome', 'unknown_product', 'detail', detail);
   end if;
 
-  insert into breakwater.sales (id, title, visible_at, starts_at, ends_at, rehearsal, currency,
-    limit_per_shopper, hold_seconds, extension_seconds, max_abandoned_holds)
+  insert into breakwater.sales as was (id, title, visible_at, starts_at, ends_at, rehearsal, currency,
+    limit_per_shopper, limit_group, hold_seconds, extension_seconds, max_abandoned_holds, created_by)
   values (target, wanted.title, wanted.visible_at, wanted.starts_at, wanted.ends_at, wanted.rehearsal, wanted.currency,
-    wanted.limit_per_shopper, wanted.hold_seconds, wanted.extension_seconds, wanted.max_abandoned_holds)
+    wanted.limit_per_shopper, wanted.limit_group, wanted.hold_seconds, wanted.extension_seconds, wanted.max_abandoned_holds, creator)
   on conflict (id) do update set
-    (title, visible_at, starts_at, ends_at, currency, limit_per_shopper, hold_seconds, extension_seconds, max_abandoned_holds)
+    (title, visible_at, starts_at, ends_at, currency, limit_per_shopper, limit_group, hold_seconds, extension_seconds, max_abandoned_holds)
     = (wanted.title, wanted.visible_at, wanted.starts_at, wanted.ends_at, wanted.currency,
-      wanted.limit_per_shopper, wanted.hold_seconds, wanted.extension_seconds, wanted.max_abandoned_holds)
+      wanted.limit_per_shopper, wanted.limit_group, wanted.hold_seconds, wanted.extension_seconds, wanted.max_abandoned_holds),
+    revision = was.revision + 1, end_announced = was.end_announced and wanted.ends_at <= clock_timestamp()
     where not is_new
   returning * into sale;
   if not found then
     -- Another call created it meanwhile, which makes this one an edit.
-    return breakwater.save_sale(target, terms);
+    return breakwater.save_sale(target, terms, condition);
   end if;
-  perform breakwater.save_items(target, terms);
+  perform breakwater.save_items(target, items);
   return json_build_object('outcome', case when is_new then 'created' else 'saved' end, 'sale', breakwater.sale_json(sale));
 end $$;

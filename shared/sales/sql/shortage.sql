@@ -1,5 +1,6 @@
--- The refusal that these lines earn for want of stock, or null. `measure` is 'available', or 'cap' under a closure.
-create or replace function breakwater.shortage(shelf jsonb, lines jsonb, measure text) returns jsonb language plpgsql immutable as $$
+-- The refusal that these lines earn for want of stock, or null. `items` and `free` are from shelf_of().
+create or replace function breakwater.shortage(items jsonb, free integer[], queued text[], lines jsonb) returns jsonb
+language plpgsql immutable as $$
 declare
   line jsonb;
   item jsonb;
@@ -7,10 +8,12 @@ declare
 begin
   for position in 0 .. jsonb_array_length(lines) - 1 loop
     line := lines -> position;
-    item := shelf -> (line ->> 'itemId');
-    if line -> 'quantity' > item -> 'unsold' then
+    item := items -> (line ->> 'itemId');
+    if line ->> 'itemId' = any (queued) then
+      return jsonb_build_object('outcome', 'queue_required', 'itemId', line -> 'itemId');
+    elsif line -> 'quantity' > item -> 'unsold' then
       return jsonb_build_object('outcome', 'sold_out', 'itemId', line -> 'itemId');
-    elsif refusal is null and line -> 'quantity' > item -> measure then
+    elsif refusal is null and (line -> 'quantity')::integer > free[(item -> 'slot')::integer] then
       refusal := jsonb_build_object('outcome', 'all_held', 'itemId', line -> 'itemId');
     end if;
   end loop;

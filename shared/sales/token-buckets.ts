@@ -3,8 +3,8 @@ import { LRUCache } from 'lru-cache';
 const BURST = 10;
 const REFILL_MS = 500;
 
-/** A token bucket per shopper for requests that memory cannot answer: ten at once, then two a second. Wins are free. */
-export class Allowances {
+/** A token bucket per shopper for requests that no lease can answer: ten at once, then two a second. Wins are free. */
+export class TokenBuckets {
   /** When each shopper's bucket will be full again. */
   readonly #fullAt = new LRUCache<string, number>({ max: 10_000 });
 

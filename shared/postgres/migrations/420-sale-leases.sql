@@ -1,0 +1,13 @@
+-- A closure is now called a sold-out lease. One that is live keeps its end and its caps, so it still binds.
+alter table breakwater.sales rename closed_until to lease_until;
+alter table breakwater.sales rename closed_with to lease_refusal;
+alter table breakwater.sales rename refusals_since to last_refused_at;
+alter table breakwater.sales drop closed_since, drop holders_length,
+  -- How many holds the sale has had, as counted for its last lease.
+  add holds integer not null default 0;
+
+-- The holder filter is built from these. Where they are null, it works them out.
+drop table breakwater.sale_holders;
+alter table breakwater.reservations add shopper_fingerprint bigint, add key_fingerprint bigint;
+-- For holds_of(). Partial, so that a plan made while the table was empty cannot pick it to look up one shopper.
+create index on breakwater.reservations (sale_id) where total >= 0;

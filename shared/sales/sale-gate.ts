@@ -1,0 +1,122 @@
+import { PURCHASE } from '../postgres/database.ts';
+import { Batcher } from '../runtime/batcher.ts';
+import { sleep } from '../runtime/time.ts';
+import type { Decision, HoldRequest, Refusal } from './decisions.ts';
+import { ReserveStatement, type WantsSnapshot } from './reserve-statement.ts';
+import type { SaleContext } from './sale-context.ts';
+import { PATIENCE_MS, type SharedSnapshot } from './shared-snapshot.ts';
+import type { Doubt } from './snapshot-memory.ts';
+
+const MAX_BATCH_SIZE = 256;
+const SLOW_LANE_PAUSE_MS = 500;
+/** After a win that left this many units of an item, Redis is skipped for a second. */
+const PLENTY_UNITS = 100;
+const PLENTY_MS = 1000;
+
+export type Lane = 'fast' | 'slow';
+
+interface Waiting {
+  request: HoldRequest;
+  arrivedAt: number;
+  answer: Decision | Doubt;
+}
+
+/**
+ * One instance's way into one sale: the sold-out lease, then tickets in Redis, then PostgreSQL. Requests travel in
+ * batches, one at a time, since the sale's row lock would queue a second one anyway.
+ */
+export class SaleGate {
+  readonly #context: SaleContext;
+  readonly #shared: SharedSnapshot;
+  readonly #statement: ReserveStatement;
+  readonly #lanes: Record<Lane, Batcher<Waiting, Decision>>;
+  #lastWin: { at: number; free: Record<string, number> } | undefined;
+
+  constructor(context: SaleContext, shared: SharedSnapshot, saleId: string) {
+    this.#context = context;
+    this.#shared = shared;
+    this.#statement = new ReserveStatement(context, saleId);
+    this.#lanes = {
+      fast: this.#lane(20_000, (batch) => this.#admit(batch)),
+      // It takes no tickets, and makes two statements a second at most.
+      slow: this.#lane(2048, async (batch) => {
+        await sleep(SLOW_LANE_PAUSE_MS);
+        await this.#decide(this.#undecided(batch), 'if_leased');
+      }),
+    };
+  }
+
+  /** The answer for most of a crowd: from memory, or after one Redis command. Undefined if it has to go on to `add`. */
+  refuse(request: HoldRequest): Refusal | undefined | Promise<Refusal | undefined> {
+    const arrivedAt = this.#context.runtime.now();
+    const answer = this.#shared.judge(request, arrivedAt);
+    if (answer !== 'unknown' || this.#hasPlenty(request)) return refusalIn(answer);
+    return this.#shared
+      .read({ request, arrivedAt })
+      .then((reading) =>
+        reading === 'no_sale' ? { outcome: 'not_found' } : refusalIn(this.#shared.judge(request, arrivedAt)),
+      );
+  }
+
+  add(request: HoldRequest, lane: Lane): Promise<Decision> {
+    const arrivedAt = this.#context.runtime.now();
+    return this.#statement.waitFor(this.#lanes[lane].add({ request, arrivedAt, answer: 'unknown' }));
+  }
+
+  #lane(maxPending: number, decide: (batch: Waiting[]) => Promise<void>): Batcher<Waiting, Decision> {
+    const { runtime } = this.#context;
+    return new Batcher(runtime, {
+      what: 'The sale',
+      maxBatchSize: MAX_BATCH_SIZE,
+      maxRunning: 1,
+      maxPending,
+      timeoutMs: PATIENCE_MS + runtime.settings.timeoutMs + (PURCHASE.timeoutMs ?? 0),
+      run: async (batch) => {
+        this.#statement.refuseOverdue(runtime.now() - (batch[0] as Waiting).arrivedAt);
+        await decide(batch);
+        return batch.map(({ answer }) => answer as Decision);
+      },
+    });
+  }
+
+  /** If any request is worth a statement, the rest of its batch rides along. */
+  async #admit(batch: Waiting[]): Promise<void> {
+    let open = batch;
+    const admission = await this.#shared.admit(() => {
+      open = this.#undecided(open);
+      // A wrong guess of plenty costs one statement, which a win has paid for.
+      return open.some(({ request, answer }) => answer === 'holder' || this.#hasPlenty(request)) ? [] : open;
+    });
+    if (admission === 'elected') return this.#decide(open, 'always');
+    return this.#decide(open, open.every(({ answer }) => answer === 'holder') ? 'never' : 'if_leased');
+  }
+
+  /** Refuses whom the lease refuses, and returns the others. */
+  #undecided(batch: Waiting[]): Waiting[] {
+    for (const waiting of batch) waiting.answer = this.#shared.judge(waiting.request, waiting.arrivedAt);
+    return batch.filter(({ answer }) => typeof answer === 'string');
+  }
+
+  #hasPlenty({ lines }: HoldRequest): boolean {
+    const win = this.#lastWin;
+    if (win === undefined || this.#context.runtime.now() - win.at > PLENTY_MS) return false;
+    return lines.every(({ itemId, quantity }) => (win.free[itemId] ?? 0) >= quantity + PLENTY_UNITS);
+  }
+
+  async #decide(batch: Waiting[], wants: WantsSnapshot): Promise<void> {
+    if (batch.length === 0) return;
+    const askedAt = this.#context.runtime.now();
+    const requests = batch.map(({ request }) => request);
+    const verdict = await this.#shared.run(wants === 'always', (refused, knownVersion) =>
+      this.#statement.run(requests, refused, wants, knownVersion),
+    );
+    const hasWon = verdict?.decisions.some(({ outcome }) => outcome === 'held');
+    this.#lastWin = verdict?.free && hasWon ? { at: askedAt, free: verdict.free } : undefined;
+    for (const [index, waiting] of batch.entries())
+      waiting.answer = verdict?.decisions[index] ?? { outcome: 'not_found' };
+  }
+}
+
+function refusalIn(answer: Refusal | Doubt): Refusal | undefined {
+  return typeof answer === 'string' ? undefined : answer;
+}

@@ -1,0 +1,91 @@
+import type { ReadOptions } from '../cache/cache.ts';
+import { type Page, type PageRequest, toPage } from './pages.ts';
+import { type Recent, RecentCopies, type Tier } from './recent-copies.ts';
+import type { SaleContext } from './sale-context.ts';
+import { cursorOf, isAfter, type SaleRecord, summaryOf } from './sale-records.ts';
+import type { ListedSale } from './sale-schema.ts';
+
+/** Every page is cut from one of these copies of the latest sales, so no cursor or limit costs a statement. */
+const LATEST_SIZES = [101, 1000, 5000];
+const MAX_SALES_OF_PRODUCT = 100;
+const MAX_PRODUCTS = 5000;
+
+const VISIBLE = 'not rehearsal and (visible_at is null or visible_at <= now())';
+
+const LATEST = `
+  select breakwater.sale_json(sale, with_items => false) as item
+  from (select * from breakwater.sales where ${VISIBLE} order by starts_at desc, id desc limit $1) sale`;
+
+const OF_PRODUCT = `
+  select breakwater.sale_json(sale, product => $1) as item from (
+    select * from breakwater.sales
+    where ${VISIBLE} and id in (select sale_id from breakwater.sale_items where product_id = $1)
+    order by starts_at desc, id desc limit ${MAX_SALES_OF_PRODUCT}) sale`;
+
+const PRODUCTS = `
+  select distinct product_id as item from breakwater.sale_items where product_id is not null limit ${MAX_PRODUCTS + 1}`;
+
+export interface ListRequest extends PageRequest {
+  productId?: string;
+}
+
+export interface Listed {
+  page: Page<ListedSale>;
+  tier: Tier;
+}
+
+/** The public lists of sales, the latest start first, from copies about a second old. */
+export class SaleLists {
+  readonly #latest: RecentCopies<SaleRecord[]>;
+  readonly #ofProduct: RecentCopies<SaleRecord[]>;
+  /** The products that are in any sale. Most product pages need no more. */
+  readonly #products: RecentCopies<string[]>;
+
+  constructor(context: SaleContext) {
+    const itemsOf = async <Item>(sql: string, values: unknown[]): Promise<Item[]> =>
+      (await context.database.query<{ item: Item }>(sql, values)).map(({ item }) => item);
+    this.#latest = new RecentCopies(context, 'latest', (size) => itemsOf(LATEST, [size]));
+    this.#ofProduct = new RecentCopies(context, 'of-product', (id) => itemsOf(OF_PRODUCT, [id]));
+    this.#products = new RecentCopies(context, 'products', () => itemsOf(PRODUCTS, []));
+  }
+
+  async list({ productId, cursor, limit }: ListRequest, meter?: ReadOptions['meter']): Promise<Listed> {
+    const { value, ageMs, tier } = await (productId === undefined
+      ? this.#readLatest(cursor, limit)
+      : this.#readOfProduct(productId, meter));
+    const rows = pageIn(value, cursor, limit).map((sale) => {
+      const summary = summaryOf(sale, new Date(Date.parse(sale.serverTime) + ageMs).toISOString());
+      return { item: productId === undefined ? summary : { ...summary, items: sale.items }, cursor: cursorOf(sale) };
+    });
+    return { page: toPage(rows, limit), tier };
+  }
+
+  /** Drops what a change to a sale of these products outdates, and gives its keys in Redis for the caller to delete. */
+  forget(productIds: string[]): string[] {
+    return [
+      ...this.#latest.forget(LATEST_SIZES.map(String)),
+      ...this.#products.forget(['all']),
+      ...this.#ofProduct.forget(productIds),
+    ];
+  }
+
+  async #readLatest(cursor: string | undefined, limit: number, step = 0): Promise<Recent<SaleRecord[]>> {
+    const copy = await this.#latest.read(String(LATEST_SIZES[step]));
+    const isCutShort = copy.value.length === LATEST_SIZES[step] && pageIn(copy.value, cursor, limit).length <= limit;
+    return isCutShort && step + 1 < LATEST_SIZES.length ? this.#readLatest(cursor, limit, step + 1) : copy;
+  }
+
+  async #readOfProduct(productId: string, meter?: ReadOptions['meter']): Promise<Recent<SaleRecord[]>> {
+    const products = await this.#products.read('all');
+    if (products.value.length <= MAX_PRODUCTS && !products.value.includes(productId)) return { ...products, value: [] };
+    const copy = await this.#ofProduct.read(productId, () => meter?.admit());
+    if (copy.tier === 'database') meter?.charge(1);
+    return copy;
+  }
+}
+
+/** With one more than the limit, if there is a next page. */
+function pageIn(sales: SaleRecord[], cursor: string | undefined, limit: number): SaleRecord[] {
+  const start = cursor === undefined ? 0 : sales.findIndex(isAfter(cursor));
+  return start < 0 ? [] : sales.slice(start, start + limit + 1);
+}

@@ -1,0 +1,140 @@
+import type { DatabaseClock, RoundTrip } from './database-clock.ts';
+import type { HoldRequest, Refusal } from './decisions.ts';
+import { ALL_BUCKETS, HolderFilter } from './holder-filter.ts';
+import type { SaleRecord } from './sale-records.ts';
+import { type LeaseCheck, leaseCheckOf, lifeOf, MAX_AGE_MS, type Snapshot, type Taken } from './snapshot.ts';
+import type { Stored } from './snapshot-store.ts';
+
+/** Each instance picks its own age, this or exponentially less, at which to renew. So few ever try at once. */
+const RENEW_AGE_MS = 880;
+const RENEW_JITTER_MS = 50;
+/** An instance fetches a whole holder filter once it has made one read for every so many holds in it. */
+const HOLDS_PER_READ = 2000;
+/** A smaller filter goes with every snapshot, in case the hash has expired since it was last seen. */
+const LARGE_FILTER_HOLDS = 5000;
+
+/**
+ * Why memory does not refuse a request. `open`: it may win. `holder`: it would lose, but may be a retry, or be owed
+ * `limit_reached`. `unknown`: Redis may know more.
+ */
+export type Doubt = 'open' | 'holder' | 'unknown';
+
+interface Kept {
+  snapshot: Snapshot;
+  /** As Redis gave it, which spares parsing it again. */
+  json: string;
+  checkLease: LeaseCheck;
+  /** On this instance's clock. */
+  keptAt: number;
+  /** On the database's clock. Infinity once the renewal has been handed out. */
+  renewAt: number;
+}
+
+/** One instance's copy of a sale's snapshot, and what may be answered from it. It does no I/O. */
+export class SnapshotMemory {
+  readonly #clock: DatabaseClock;
+  readonly #now: () => number;
+  #kept: Kept | undefined;
+  #holders = new HolderFilter('');
+  #holderReads = 0;
+  #isFilterInRedis = false;
+  #changedAt = 0;
+
+  constructor(clock: DatabaseClock, now: () => number) {
+    this.#clock = clock;
+    this.#now = now;
+  }
+
+  /** However old it is. */
+  get last(): Snapshot | undefined {
+    return this.#kept?.snapshot;
+  }
+
+  /** The version of the holder filter, if PostgreSQL can be spared building it again. */
+  get knownVersion(): string | null {
+    const lease = this.freshAt(this.#now())?.lease;
+    return lease && lease.holds > LARGE_FILTER_HOLDS && this.#isFilterInRedis ? lease.holdersVersion : null;
+  }
+
+  /** The snapshot, if it was at most a second old at that moment. */
+  freshAt(localTime: number): Snapshot | undefined {
+    const snapshot = this.#usable()?.snapshot;
+    return snapshot && this.#clock.estimateAt(localTime) <= snapshot.takenAt + lifeOf(snapshot) ? snapshot : undefined;
+  }
+
+  /** As `freshAt`, for a poll. */
+  statusAt(localTime: number): SaleRecord | undefined {
+    const snapshot = this.freshAt(localTime);
+    return snapshot?.isForTickets ? undefined : snapshot?.sale;
+  }
+
+  judge(request: HoldRequest, arrivedAt: number): Refusal | Doubt {
+    const kept = this.#usable();
+    const refusal = kept?.checkLease(request.lines);
+    if (refusal === undefined) return this.freshAt(arrivedAt) ? 'open' : 'unknown';
+    if (this.#clock.latestAt(arrivedAt) > (kept?.snapshot.lease?.until ?? 0)) return 'unknown';
+    const isHolder = this.#holders.matches(request);
+    if (isHolder === undefined) return 'unknown';
+    return isHolder ? 'holder' : refusal;
+  }
+
+  /** True once for each snapshot, when it is time to see to the next. */
+  takeRenewal(): boolean {
+    const kept = this.#kept;
+    if (kept === undefined || this.#clock.estimateAt(this.#now()) < kept.renewAt) return false;
+    kept.renewAt = Number.POSITIVE_INFINITY;
+    return true;
+  }
+
+  /** A quiet instance asks only for the buckets that these requests need. A busy one asks for all, once. */
+  bucketsToRead(requests: HoldRequest[]): number[] {
+    const lease = this.freshAt(this.#now())?.lease;
+    if (requests.length === 0) return [];
+    const isBusy = lease && !this.#holders.isComplete && ++this.#holderReads > lease.holds / HOLDS_PER_READ;
+    return isBusy ? ALL_BUCKETS : HolderFilter.bucketsFor(requests);
+  }
+
+  /** False if the snapshot is from before a change that this instance made. */
+  keepStored(json: string, { holdersVersion, buckets: texts }: Stored, buckets: number[], trip: RoundTrip): boolean {
+    const isKnown = json === this.#usable()?.json;
+    const snapshot: Snapshot = isKnown ? (this.last as Snapshot) : JSON.parse(json);
+    this.#clock.observe(Date.parse(snapshot.sale.serverTime), snapshot.takenAt + lifeOf(snapshot), trip);
+    if (!(isKnown || this.#keep(snapshot, json))) return false;
+    this.#isFilterInRedis = holdersVersion === this.#holders.version;
+    if (this.#isFilterInRedis) this.#holders.fill(buckets, texts);
+    return true;
+  }
+
+  /** False as for `keepStored`. */
+  keepTaken({ snapshot, holders }: Taken, trip: RoundTrip): boolean {
+    const serverTime = Date.parse(snapshot.sale.serverTime);
+    this.#clock.observe(serverTime, serverTime + 1, trip);
+    if (!this.#keep(snapshot, JSON.stringify(snapshot))) return false;
+    if (holders !== null) this.#holders.fill(ALL_BUCKETS, holders);
+    return true;
+  }
+
+  /** Also refuses later any snapshot from before `changedAt`, on the database's clock. */
+  forget(changedAt = 0): void {
+    this.#kept = undefined;
+    this.#changedAt = Math.max(this.#changedAt, changedAt);
+  }
+
+  #keep(snapshot: Snapshot, json: string): boolean {
+    if (snapshot.takenAt < this.#changedAt) return false;
+    const ageMs = RENEW_AGE_MS + RENEW_JITTER_MS * Math.log(1 - Math.random());
+    // A snapshot that ends with its lease is not renewed ahead: its successor would end at the same moment.
+    const renewAt = lifeOf(snapshot) < MAX_AGE_MS ? Number.POSITIVE_INFINITY : snapshot.takenAt + ageMs;
+    this.#kept = { snapshot, json, checkLease: leaseCheckOf(snapshot), keptAt: this.#now(), renewAt };
+    if (snapshot.lease !== null && snapshot.lease.holdersVersion !== this.#holders.version) {
+      this.#holders = new HolderFilter(snapshot.lease.holdersVersion);
+      this.#holderReads = 0;
+    }
+    return true;
+  }
+
+  /** A clock that was set back must not give the snapshot a longer life. */
+  #usable(): Kept | undefined {
+    return this.#kept !== undefined && this.#now() >= this.#kept.keptAt ? this.#kept : undefined;
+  }
+}

@@ -1,0 +1,14 @@
+-- Whether these lines are free, not kept for the queue, and within the shopper's limit. The caller has the sale's lock.
+create or replace function breakwater.can_hold(target text, shopper text, lines jsonb) returns boolean
+language plpgsql as $$
+declare
+  sale breakwater.sales;
+  shelf record;
+begin
+  select * into sale from breakwater.sales where id = target;
+  perform breakwater.expire_for_requests(target, jsonb_build_array(jsonb_build_object('shopperId', shopper, 'lines', lines)));
+  shelf := breakwater.shelf_of(target, lines);
+  return breakwater.shortage(shelf.items, shelf.available, breakwater.queued_items(sale), lines) is null
+    and sale.limit_per_shopper >= breakwater.shopper_units(sale, shopper)
+      + (select sum((line -> 'quantity')::integer) from jsonb_array_elements(lines) line);
+end $$;
