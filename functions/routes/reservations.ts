@@ -66,6 +66,7 @@ const list = route(
     tag,
     summary: "List a shopper's reservations, newest first",
     access: 'shopper or server',
+    staff: 'support',
     query: ReservationPage.extend(WhoseList),
     replies: { 200: pageOf(Reservation) },
   },
@@ -74,7 +75,14 @@ const list = route(
 );
 
 const read = route(
-  { ...aReservation, method: 'get', path: '/v1/reservations/{id}', summary: 'A reservation', problems: NO_RESERVATION },
+  {
+    ...aReservation,
+    method: 'get',
+    path: '/v1/reservations/{id}',
+    summary: 'A reservation',
+    staff: 'support',
+    problems: NO_RESERVATION,
+  },
   async ({ services, caller: { shopperId }, params: { id }, json, refuse }) => {
     const reservation = await services.sales.reservations.read({ id, shopperId });
     return reservation === undefined ? refuse('not_found') : json(200, reservation);
@@ -107,6 +115,7 @@ const cancel = route(
     method: 'post',
     path: '/v1/reservations/{id}/cancel',
     summary: 'Give a hold up',
+    staff: 'support',
     description: 'Safe to repeat. No payment can confirm it afterwards.',
     problems: { ...NO_RESERVATION, ...ALREADY_PAID },
   },

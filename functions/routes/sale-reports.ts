@@ -16,7 +16,7 @@ const list = route(
     ...report,
     path: '/v1/admin/sales',
     summary: 'List or search all sales, with their counts',
-    description: 'The latest start first. Rehearsals are left out.',
+    description: 'The latest start first, or with `state=upcoming` the soonest. Rehearsals are left out.',
     query: SalePage.extend({
       state: z
         .string()
@@ -78,6 +78,7 @@ const shopper = route(
     path: '/v1/admin/shoppers/{shopperId}',
     summary: "A shopper's latest reservations and orders",
     description: 'The cursors go on at `/v1/reservations?shopperId=` and `/v1/orders?shopperId=`.',
+    staff: 'support',
     params: z.object({ shopperId: Name }),
     query: PageQuery.pick({ limit: true }),
     replies: { 200: z.object({ reservations: pageOf(Reservation), orders: pageOf(Order) }) },

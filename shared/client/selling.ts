@@ -128,7 +128,7 @@ export function sellingCalls(send: Send): SellingCalls {
       deleteProduct: (id, options) => send('DELETE', at`/v1/admin/products/${id}`, options),
       saveSale: (id, body, options) => send('PUT', at`/v1/admin/sales/${id}`, { ...options, body }),
       createSale: (id, body, options) =>
-        send('PUT', at`/v1/admin/sales/${id}`, { ...keyed(body, options), createOnly: true }),
+        send('PUT', at`/v1/admin/sales/${id}`, { ...keyed(body, options), headers: { 'If-None-Match': '*' } }),
       editSale: (id, body, options) => send('PATCH', at`/v1/admin/sales/${id}`, { ...options, body }),
       endSale: (id, options) => send('POST', at`/v1/admin/sales/${id}/end`, options),
       deleteSale: (id, options) => send('DELETE', at`/v1/admin/sales/${id}`, options),

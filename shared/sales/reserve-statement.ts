@@ -9,6 +9,13 @@ import { call } from './statements.ts';
 /** `if_leased`: only if the batch meets a refusal that a sold-out lease then covers. */
 export type WantsSnapshot = 'always' | 'if_leased' | 'never';
 
+interface GateState {
+  refusedFromMemory: number;
+  wantsSnapshot: WantsSnapshot;
+  /** Of a holder filter that need not be sent. */
+  knownVersion: string | null;
+}
+
 /** PostgreSQL's answer to a batch of requests. */
 export interface Verdict {
   decisions: Decision[];
@@ -39,13 +46,8 @@ export class ReserveStatement {
   }
 
   /** Null if there is no such sale. */
-  async run(
-    requests: HoldRequest[],
-    refusedFromMemory: number,
-    wants: WantsSnapshot,
-    knownVersion: string | null,
-  ): Promise<Verdict | null> {
-    const values = [this.#saleId, JSON.stringify(requests), refusedFromMemory, wants, knownVersion];
+  async run(requests: HoldRequest[], gate: GateState): Promise<Verdict | null> {
+    const values = [this.#saleId, JSON.stringify(requests), JSON.stringify(gate)];
     // After a failure, a database that hangs fails this quickly, and one that was only slow gets longer.
     if (this.#isFailing) await this.#database.query('select 1', [], { ...PURCHASE, timeoutMs: this.#timeoutMs });
     const options = this.#isFailing ? PURCHASE : { ...PURCHASE, timeoutMs: this.#timeoutMs + LOCK_WAIT_MS };

@@ -18,15 +18,15 @@ export const SALE_CURSOR = /^(\d{1,15})_([^\0]{1,510})$/;
 
 const READ = 'select breakwater.sale_json(sale) as item from breakwater.sales sale where id = $1';
 
-const SEARCH = `
+const search = (after: '<' | '>', order: 'desc' | 'asc'): string => `
   select breakwater.sale_json(sale) as item from (
     select * from breakwater.sales
     where not rehearsal
-      and ($1::bigint is null or (starts_at, id) < (to_timestamp($1 / 1000) + $1 % 1000 * interval '1 ms', $2))
+      and ($1::bigint is null or (starts_at, id) ${after} (to_timestamp($1 / 1000) + $1 % 1000 * interval '1 ms', $2))
       and ($3::text[] is null or case when now() >= ends_at then 'ended' when paused then 'paused'
         when now() < starts_at then 'upcoming' else 'open' end = any ($3))
       and ($4::text is null or strpos(lower(concat_ws(E'\\n', id collate "default", title)), lower($4)) > 0)
-    order by starts_at desc, id desc limit $5) sale`;
+    order by starts_at ${order}, id ${order} limit $5) sale`;
 
 /** Times are ISO 8601 in UTC, all of one length, so they compare as text. */
 export function stateAt({ startsAt, endsAt, paused }: Window, time: string): Sale['state'] {
@@ -61,11 +61,14 @@ export async function readSale(database: Database, id: string): Promise<SaleReco
   return row?.item;
 }
 
-/** The latest start first. Rehearsals are never listed. */
-export async function searchSales(database: Database, search: SaleSearch): Promise<Page<SaleRecord>> {
-  const { cursor = '', limit, state, q } = search;
+/** The latest start first, or the soonest if only upcoming sales are asked for. Rehearsals are never listed. */
+export async function searchSales(
+  database: Database,
+  { cursor = '', limit, state, q }: SaleSearch,
+): Promise<Page<SaleRecord>> {
+  const sql = state?.join() === 'upcoming' ? search('>', 'asc') : search('<', 'desc');
   const [, startsAtMs, id] = SALE_CURSOR.exec(cursor) ?? [];
-  const rows = await database.query<{ item: SaleRecord }>(SEARCH, [startsAtMs, id, state, q, limit + 1]);
+  const rows = await database.query<{ item: SaleRecord }>(sql, [startsAtMs, id, state, q, limit + 1]);
   return toPage(
     rows.map(({ item }) => ({ item, cursor: cursorOf(item) })),
     limit,

@@ -26,7 +26,7 @@ const ignoredFields = {
 
 const Options = z
   .record(z.string().max(255), z.string().max(255))
-  .refine((options) => Object.keys(options).length <= 10, 'must be 10 at most');
+  .refine((options) => Object.keys(options).length <= 20, 'must have 20 options at most');
 
 const itemFields = {
   id: Id,

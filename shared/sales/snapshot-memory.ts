@@ -8,6 +8,7 @@ import type { Stored } from './snapshot-store.ts';
 /** Each instance picks its own age, this or exponentially less, at which to renew. So few ever try at once. */
 const RENEW_AGE_MS = 880;
 const RENEW_JITTER_MS = 50;
+const MIN_RENEW_AGE_MS = 560;
 /** An instance fetches a whole holder filter once it has made one read for every so many holds in it. */
 const HOLDS_PER_READ = 2000;
 /** A smaller filter goes with every snapshot, in case the hash has expired since it was last seen. */
@@ -122,7 +123,7 @@ export class SnapshotMemory {
 
   #keep(snapshot: Snapshot, json: string): boolean {
     if (snapshot.takenAt < this.#changedAt) return false;
-    const ageMs = RENEW_AGE_MS + RENEW_JITTER_MS * Math.log(1 - Math.random());
+    const ageMs = Math.max(MIN_RENEW_AGE_MS, RENEW_AGE_MS + RENEW_JITTER_MS * Math.log(1 - Math.random()));
     // A snapshot that ends with its lease is not renewed ahead: its successor would end at the same moment.
     const renewAt = lifeOf(snapshot) < MAX_AGE_MS ? Number.POSITIVE_INFINITY : snapshot.takenAt + ageMs;
     this.#kept = { snapshot, json, checkLease: leaseCheckOf(snapshot), keptAt: this.#now(), renewAt };

@@ -29,10 +29,7 @@ test('plans made while the tables were empty still read a few rows for each requ
       lines: linesOf({ a: 1 }),
     });
     const requests = JSON.stringify(Array.from({ length: count }, request));
-    const { verdict } = await run(`select breakwater.reserve($1, $2, 0, 'never', null) as verdict`, [
-      sale.id,
-      requests,
-    ]);
+    const { verdict } = await run(`select breakwater.reserve($1, $2) as verdict`, [sale.id, requests]);
     const [cancelled, extended, ...paid] = verdict.decisions.map(({ reservation }) => reservation.id);
     const [{ order }] = await change(paid.map((id) => ({ kind: 'confirm', id, paymentRef: 'card' })));
     await change([

@@ -50,10 +50,7 @@ const confirmSlowly = ({ id }) => changeSlowly({ kind: 'confirm', id, paymentRef
 test('a request that waited for the lock sees the hold that its shopper got meanwhile', async () => {
   const sale = await openSale(api);
   const requests = [{ shopperId: 'ann', key: 'first', lines: linesOf({ a: 1 }) }];
-  const commit = await leaveOpen(stores, `select breakwater.reserve($1, $2, 0, 'never', null)`, [
-    sale.id,
-    JSON.stringify(requests),
-  ]);
+  const commit = await leaveOpen(stores, `select breakwater.reserve($1, $2)`, [sale.id, JSON.stringify(requests)]);
   const second = sale.reserve('ann');
   await someoneWaitsForLock(stores);
   await commit();

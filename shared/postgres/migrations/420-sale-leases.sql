@@ -1,3 +1,4 @@
+-- Naming breakwater.window_refusal has it replaced first. Its released form depends on this table's columns.
 -- A closure is now called a sold-out lease. One that is live keeps its end and its caps, so it still binds.
 alter table breakwater.sales rename closed_until to lease_until;
 alter table breakwater.sales rename closed_with to lease_refusal;

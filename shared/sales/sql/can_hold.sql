@@ -7,8 +7,8 @@ declare
 begin
   select * into sale from breakwater.sales where id = target;
   perform breakwater.expire_for_requests(target, jsonb_build_array(jsonb_build_object('shopperId', shopper, 'lines', lines)));
-  shelf := breakwater.shelf_of(target, lines);
-  return breakwater.shortage(shelf.items, shelf.available, breakwater.queued_items(sale), lines) is null
+  shelf := breakwater.read_shelf(target, lines);
+  return breakwater.stock_refusal(shelf.items, shelf.available, breakwater.queued_items(sale), lines) is null
     and sale.limit_per_shopper >= breakwater.shopper_units(sale, shopper)
       + (select sum((line -> 'quantity')::integer) from jsonb_array_elements(lines) line);
 end $$;

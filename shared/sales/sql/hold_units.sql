@@ -7,7 +7,7 @@ declare
   request jsonb := jsonb_build_object('shopperId', shopper, 'key', key, 'lines', lines, 'metadata', metadata);
   hold breakwater.reservations;
 begin
-  hold := breakwater.insert_hold(sale, (breakwater.shelf_of(sale.id, lines)).items, request, clock_timestamp(), seconds);
+  hold := breakwater.insert_hold(sale, (breakwater.read_shelf(sale.id, lines)).items, request, clock_timestamp(), seconds);
   perform breakwater.move_units(array[hold], 'held', 1, 0);
   return hold;
 end $$;

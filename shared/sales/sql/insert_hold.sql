@@ -1,4 +1,4 @@
--- Prices a request of {shopperId, key, lines, metadata} from shelf_of()'s items, and stores its hold.
+-- Prices a request of {shopperId, key, lines, metadata} from read_shelf()'s items, and stores its hold.
 -- The caller moves its units, so that a batch can do that once.
 create or replace function breakwater.insert_hold(
   sale breakwater.sales, items jsonb, request jsonb, moment timestamptz, seconds integer

@@ -1,18 +1,19 @@
 -- Decides a batch of {shopperId, key, lines, metadata} in order, in one commit. Null if there is no such sale.
--- `wants_snapshot` is 'always', 'never', or 'if_leased': if the batch met a refusal that a lease now covers.
+-- `gate` is {refusedFromMemory, wantsSnapshot, knownVersion}: see reserve-statement.ts.
 -- Plans are kept for the connection's life, and one made while the tables were empty must still use their indexes.
-create or replace function breakwater.reserve(
-  target text, requests jsonb, refused_from_memory integer, wants_snapshot text, known_version text
-) returns json language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
+create or replace function breakwater.reserve(target text, requests jsonb, gate jsonb default '{}') returns json
+language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
   sale breakwater.sales := breakwater.lock_sale(target);
   has_backlog boolean := breakwater.expire_for_requests(target, requests);
   moment timestamptz := clock_timestamp();
   is_leased boolean := sale.lease_until > moment;
   refusal text := coalesce(breakwater.window_refusal(sale, moment), case when is_leased then sale.lease_refusal end);
-  shelf record := breakwater.shelf_of(target, jsonb_path_query_array(requests, '$[*].lines[*]'));
+  shelf record := breakwater.read_shelf(target, jsonb_path_query_array(requests, '$[*].lines[*]'));
   items jsonb := shelf.items;
   free integer[] := case when is_leased then shelf.capped else shelf.available end;
+  refused_from_memory integer := coalesce((gate -> 'refusedFromMemory')::integer, 0);
+  wants_snapshot text := gate ->> 'wantsSnapshot';
   queued text[];
   request jsonb;
   decision jsonb;
@@ -28,7 +29,7 @@ begin
   queued := breakwater.queued_items(sale);
   for request in select jsonb_array_elements(requests) loop
     decision := coalesce(
-      breakwater.decide_request(sale, refusal, items, request), breakwater.shortage(items, free, queued, request -> 'lines'));
+      breakwater.decide_request(sale, refusal, items, request), breakwater.stock_refusal(items, free, queued, request -> 'lines'));
     if decision is null then
       hold := breakwater.insert_hold(sale, items, request, moment, sale.hold_seconds);
       holds := array_append(holds, hold);
@@ -55,5 +56,5 @@ begin
     'decisions', decisions,
     'free', (select json_object_agg(key, free[(value -> 'slot')::integer]) from jsonb_each(items)),
     'taken', case when wants_snapshot = 'always' or (wants_snapshot = 'if_leased' and is_leased and refused > 0)
-      then breakwater.snapshot_json(sale, is_leased, known_version, requests <> '[]') end);
+      then breakwater.snapshot_json(sale, is_leased, gate ->> 'knownVersion', requests <> '[]') end);
 end $$;

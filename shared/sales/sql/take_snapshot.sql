@@ -10,5 +10,6 @@ begin
   elsif refused_from_memory = 0 and sale.lease_until <= clock_timestamp() then
     return breakwater.snapshot_json(sale, false, null, false);
   end if;
-  return breakwater.reserve(target, '[]', refused_from_memory, 'always', known_version) -> 'taken';
+  return breakwater.reserve(target, '[]', jsonb_build_object(
+    'refusedFromMemory', refused_from_memory, 'wantsSnapshot', 'always', 'knownVersion', known_version)) -> 'taken';
 end $$;

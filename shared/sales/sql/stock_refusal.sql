@@ -1,5 +1,5 @@
--- The refusal that these lines earn for want of stock, or null. `items` and `free` are from shelf_of().
-create or replace function breakwater.shortage(items jsonb, free integer[], queued text[], lines jsonb) returns jsonb
+-- The refusal that these lines earn for want of stock, or null. `items` and `free` are from read_shelf().
+create or replace function breakwater.stock_refusal(items jsonb, free integer[], queued text[], lines jsonb) returns jsonb
 language plpgsql immutable as $$
 declare
   line jsonb;

@@ -1,6 +1,6 @@
 -- What a batch needs to know of the items that it names. `items` is by id, and gives each its `slot` in the two arrays:
 -- its free units, and those of them that a sold-out lease lets through. An array can be counted down without a copy.
-create or replace function breakwater.shelf_of(
+create or replace function breakwater.read_shelf(
   target text, lines jsonb, out items jsonb, out available integer[], out capped integer[]
 ) language plpgsql stable as $$
 declare
