@@ -124,7 +124,8 @@ function readHeaders(c: Context, names: string[]): Record<string, string | undef
   return headers;
 }
 
-function check<Schema extends z.ZodType>(schema: Schema, input: unknown, part: string): z.output<Schema> {
+/** Parses one part of a request, or throws the problem that names its faults. */
+export function check<Schema extends z.ZodType>(schema: Schema, input: unknown, part: string): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   if (input === undefined) throw new Problem(400, 'invalid_request', 'This route needs a JSON body.');

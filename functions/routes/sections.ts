@@ -31,6 +31,7 @@ export const SECTIONS: Section[] = [
       '/v1/admin/sales/{id}/stock',
       '/v1/admin/sales/{id}/pause',
       '/v1/admin/sales/{id}/resume',
+      '/v1/admin/sales/{id}/end',
     ],
     load: async () => (await import('./admin-sales.ts')).adminSaleRoutes,
   },

@@ -19,6 +19,8 @@ export interface RequestOptions extends KeyedOptions {
   /** Sent as JSON. */
   body?: unknown;
   headers?: Record<string, string>;
+  /** For a public poll, which a CDN answers only if it has no credential. */
+  anonymous?: boolean;
   /** For a logout: if an attempt got no answer and its token is then refused, the call has done its job. */
   endsCredential?: boolean;
 }

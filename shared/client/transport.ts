@@ -20,7 +20,7 @@ export interface ClientOptions {
   fetch?: (url: string, init: RequestInit) => Response | Promise<Response>;
 }
 
-export type Method = 'GET' | 'PUT' | 'POST' | 'DELETE';
+export type Method = 'GET' | 'PUT' | 'POST' | 'PATCH' | 'DELETE';
 
 /** Calls a route, again if need be, so the route must be safe to repeat. */
 export type Send = <Value, Code extends string = never>(
@@ -35,6 +35,8 @@ export function sender(client: ClientOptions, shopperId?: string): Send {
   const { url, credential, maxPauseMs = 5000, fetch = globalThis.fetch } = client;
   if (!/^https?:\/\//.test(url)) throw new TypeError('url must be an address such as https://api.shop.example.');
   const base = url.replace(/\/$/, '');
+  /** Set once a shop's own middleware has turned an anonymous call away. */
+  let isMembersOnly = false;
 
   async function headersFor({ body, fresh, idempotencyKey, headers: given }: RequestOptions): Promise<Headers> {
     const bearer = typeof credential === 'function' ? await credential() : credential;
@@ -68,7 +70,8 @@ export function sender(client: ClientOptions, shopperId?: string): Send {
     const unanswered: (string | null)[] = [];
 
     for (let sent = 1; ; sent++) {
-      const headers = await headersFor(options);
+      const isAnonymous = options.anonymous && !isMembersOnly;
+      const headers = isAnonymous ? new Headers(options.headers) : await headersFor(options);
       const delayedMs = performance.now() - calledAt;
       const reading = await attempt(target, { method, headers, body }, options);
       if ('value' in reading) {
@@ -76,6 +79,10 @@ export function sender(client: ClientOptions, shopperId?: string): Send {
       }
       const { problem, retryAfterMs } = reading;
       const { status = 503, code } = problem;
+      if (isAnonymous && (status === 401 || status === 403)) {
+        isMembersOnly = true;
+        continue;
+      }
       const bearer = headers.get('Authorization');
       if (status >= 500) unanswered.push(bearer);
       if (status === 401 && options.endsCredential && bearer !== null && unanswered.includes(bearer)) {
