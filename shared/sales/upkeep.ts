@@ -25,11 +25,12 @@ const DUE = `
 
 const TIDY = 'select breakwater.announce_sale((breakwater.lock_sale($1)).id)';
 
-const NEXT = `
-  select greatest(0, ceil(extract(epoch from next - now()) * 1000))::float8 as "dueInMs" from least(
-    (select min(expires_at) from breakwater.reservations where state = 'held'),
-    (select min(ends_at) from breakwater.sales where not end_announced)) next
-  where next is not null`;
+const NEXT_TIDYING = `least(
+  (select min(expires_at) from breakwater.reservations where state = 'held'),
+  (select min(ends_at) from breakwater.sales where not end_announced))`;
+
+const NEXT_WARMING = `
+  (select min(starts_at) from breakwater.sales where starts_at > now() and not rehearsal) - interval '${WARM_AHEAD_MS} ms'`;
 
 /** As many as lock_sale() expires in one statement. */
 const HOLDS_AT_ONCE = 500;
@@ -53,6 +54,16 @@ export async function tidySales(database: Database, now: () => number): Promise<
       left -= HOLDS_AT_ONCE;
     } while (left > 0 && now() < stopAt);
   }
-  const [next] = await database.query<{ dueInMs: number }>(NEXT, [], BULK);
-  return { sales: due.length, holds, dueInMs: next?.dueInMs ?? null };
+  return { sales: due.length, holds, dueInMs: await msUntil(database, NEXT_TIDYING) };
+}
+
+export function warmingDueInMs(database: Database): Promise<number | null> {
+  return msUntil(database, NEXT_WARMING);
+}
+
+/** `moment` is an SQL expression. Null if that is, and 0 if it has passed. */
+async function msUntil(database: Database, moment: string): Promise<number | null> {
+  const sql = `select ceil(extract(epoch from (${moment}) - now()) * 1000)::float8 as ms`;
+  const { ms } = await database.one<{ ms: number | null }>(sql, [], BULK);
+  return ms === null ? null : Math.max(0, ms);
 }

@@ -82,4 +82,5 @@ test('the products of sales that are open or about to open are the ones to warm'
     await openSale(instance, { productId, ...terms });
   }
   expect((await instance.services.sales.productsToWarm()).filter((id) => id in sales)).toEqual(['soon']);
+  expect(await instance.services.sales.warmingDueInMs()).toBe(0);
 });

@@ -1,4 +1,4 @@
--- Answers one request by all but the stock: a replay, or a refusal. Null if only the stock can stop it.
+-- Answers one request with a replay or a refusal, or gives null if only the stock can still stop it.
 -- `refusal` is why the sale takes no holds now, if it does not.
 create or replace function breakwater.decide_request(sale breakwater.sales, refusal text, items jsonb, request jsonb)
 returns jsonb language plpgsql as $$
