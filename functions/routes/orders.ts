@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { Order, OrderEvent } from '../../shared/sales/order-schema.ts';
 import { IdParams, NumberedPage, pageOf } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
-import { paymentRoutes } from './payments.ts';
+import { NO_ORDER, paymentRoutes } from './payments.ts';
 import { saleOrders } from './sale-orders.ts';
 import { WhoseList, whoseList } from './sale-terms.ts';
 
-const reading = { method: 'get', tag: 'Orders', access: 'shopper or server' } as const;
+const reading = { method: 'get', tag: 'Orders', access: 'shopper or server', staff: 'support' } as const;
 
 const list = route(
   {
@@ -27,7 +27,7 @@ const read = route(
     summary: 'An order',
     params: IdParams,
     replies: { 200: Order },
-    problems: { not_found: [404, 'There is no such order.'] },
+    problems: NO_ORDER,
   },
   async ({ services, caller: { shopperId }, params: { id }, json, refuse }) => {
     const order = await services.sales.orders.read({ id, shopperId });
@@ -48,4 +48,4 @@ const events = route(
   async ({ services, query, json }) => json(200, await services.sales.orders.events(query)),
 );
 
-export const orderRoutes: Route[] = [...paymentRoutes, list, read, saleOrders, events];
+export const orderRoutes: Route[] = [list, read, saleOrders, events, ...paymentRoutes];

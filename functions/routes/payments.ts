@@ -1,9 +1,15 @@
-import { Order, Payment, Refund, RefundInput } from '../../shared/sales/order-schema.ts';
-import { IdempotencyHeaders, IdParams, KEY_REUSED, REPLAYED } from '../http/fields.ts';
+import * as z from 'zod';
+import { findPayments, PaymentRecords } from '../../shared/payments/payment-search.ts';
+import { Name } from '../../shared/runtime/fields.ts';
+import { Capture, Order, PaidOrder, Payment, Refund, RefundInput } from '../../shared/sales/order-schema.ts';
+import { IdempotencyHeaders, IdParams, KEY_REUSED, NumberedPage, REPLAYED } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
 import { ALREADY_PAID, NO_RESERVATION, refuseWith } from './sale-terms.ts';
 
-const byServer = { method: 'post', tag: 'Orders', access: 'server', params: IdParams } as const;
+const tag = 'Payments';
+const byServer = { method: 'post', tag, access: 'server', params: IdParams } as const;
+
+export const NO_ORDER = { not_found: [404, 'There is no such order.'] } as const;
 
 const confirm = route(
   {
@@ -11,20 +17,43 @@ const confirm = route(
     path: '/v1/reservations/{id}/confirm',
     summary: 'Turn a hold into an order',
     description:
-      'Call it once the payment is authorised. Repeats get the same answer. An expired hold is honoured if its units are still free.',
+      'Call it once the payment is authorised, and then capture `amountToCapture`. It is safe to repeat. An expired hold is honoured if its units are still free.',
     body: Payment,
     replies: { 200: Order },
     problems: {
       ...NO_RESERVATION,
       ...ALREADY_PAID,
-      hold_lost: [409, 'The hold is gone for good. Void the payment.'],
+      hold_lost: [409, 'The hold is gone for good, or its order was refunded in full. Void the payment.'],
     },
   },
   async ({ services, caller: { shopperId }, params: { id }, body, json, refuse }) => {
-    const result = await services.sales.orders.confirm({ id, shopperId }, body.paymentRef);
+    const result = await services.sales.orders.confirm({ id, shopperId }, body);
     if (!('order' in result)) return refuseWith(refuse, result);
     await services.caches.settle();
     return json(200, result.order, result.outcome === 'replayed' ? REPLAYED : undefined);
+  },
+);
+
+const paid = route(
+  {
+    ...byServer,
+    path: '/v1/orders/{id}/paid',
+    summary: "Record that an order's payment was captured",
+    description: 'For any provider but the built-in Stripe. It sends `order.paid` once, however often it is called.',
+    body: Capture.default({}),
+    replies: { 200: PaidOrder },
+    problems: {
+      ...NO_ORDER,
+      order_voided: [409, 'The order was refunded in full. Void the payment, or send the `amount` that was captured.'],
+      captured_by_stripe: [409, "Breakwater captures this order's payment itself."],
+      wrong_amount: [422, "`amount` is less than `amountToCapture`, or more than the order's total."],
+    },
+  },
+  async ({ services, caller: { shopperId }, params: { id }, body, json, refuse }) => {
+    const result = await services.sales.orders.markPaid({ id, shopperId }, body.amount);
+    if (!('order' in result)) return refuseWith(refuse, result);
+    const { outcome, order, refundsToRepay } = result;
+    return json(200, { ...order, refundsToRepay }, outcome === 'replayed' ? REPLAYED : undefined);
   },
 );
 
@@ -32,13 +61,14 @@ const refund = route(
   {
     ...byServer,
     path: '/v1/orders/{id}/refunds',
-    summary: 'Record a refund, by line and quantity',
-    description: 'It moves no money: pay `amount` back through your provider.',
+    summary: 'Refund units, shipping or tax',
+    description: 'An order paid through Checkout is repaid through Stripe. For any other, pay `amountToRepay` back.',
+    staff: 'support',
     headers: IdempotencyHeaders,
     body: RefundInput,
     replies: { 201: Refund },
     problems: {
-      not_found: [404, 'There is no such order.'],
+      ...NO_ORDER,
       ...KEY_REUSED,
       refund_too_large: [409, 'The order has only `refundable` units of `itemId` left to refund.'],
     },
@@ -46,9 +76,36 @@ const refund = route(
   async ({ services, caller: { shopperId }, params: { id }, headers, body, json, refuse }) => {
     const result = await services.sales.orders.refund({ id, shopperId }, headers['Idempotency-Key'], body);
     if (!('refund' in result)) return refuseWith(refuse, result);
-    await services.caches.settle();
-    return json(201, result.refund, result.outcome === 'replayed' ? REPLAYED : undefined);
+    const [repaid] = await Promise.all([services.payments.repay(result.refund), services.caches.settle()]);
+    return json(201, repaid, result.outcome === 'replayed' ? REPLAYED : undefined);
   },
 );
 
-export const paymentRoutes: Route[] = [confirm, refund];
+const search = route(
+  {
+    method: 'get',
+    path: '/v1/admin/payments',
+    tag,
+    summary: 'Find payment attempts and refunds, newest first',
+    description: 'Refused payments are there too, with the answer that they got.',
+    access: 'admin',
+    staff: 'support',
+    query: NumberedPage.extend({
+      q: z
+        .string()
+        .max(300)
+        .refine((text) => !text.includes('\0'), 'must be printable text')
+        .optional()
+        .meta({ description: "The id of a shopper, an order or a reservation, or a payment's reference." }),
+      shopperId: Name.optional(),
+    }),
+    replies: { 200: PaymentRecords },
+    problems: { invalid_request: [400, 'Send either ?q= or ?shopperId=.'] },
+  },
+  async ({ services, query, json, refuse }) => {
+    if ((query.q === undefined) === (query.shopperId === undefined)) return refuse('invalid_request');
+    return json(200, await findPayments(services.database, query));
+  },
+);
+
+export const paymentRoutes: Route[] = [confirm, paid, refund, search];

@@ -13,6 +13,7 @@ const spec = {
   summary: "List or export a sale's orders, oldest first",
   description: 'With `Accept: text/csv` it sends them all, a row per order line. A shopper sees only their own.',
   access: 'shopper or server',
+  staff: 'support',
   params: IdParams,
   query: NumberedPage.extend({
     part: cursorLike(/^(first|\d{1,18}\.\d{1,4})$/).meta({

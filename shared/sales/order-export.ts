@@ -1,9 +1,17 @@
+import { UNUSUAL_DIGITS } from '../catalog/import/currencies.ts';
 import { BULK, type Database } from '../postgres/database.ts';
 
 const ROWS_PER_CHUNK = 2000;
 const PART_BYTES = 3 * 2 ** 20;
 
 type Cell = string | number | null;
+
+const UNIT_BY_CURRENCY = UNUSUAL_DIGITS.map(
+  ([digits, codes]) => `when strpos('${codes}', currency) > 0 then '${1 / 10 ** digits} '`,
+);
+
+/** What belongs to the whole order is on its first line only, so that a column can be summed. */
+const once = (column: string): string => `case when position = 1 then ${column} else 0 end`;
 
 const COLUMNS = {
   orderId: 'paid.id',
@@ -22,6 +30,11 @@ const COLUMNS = {
   currency: 'currency',
   refunded: 'refunded',
   restocked: 'restocked',
+  paymentState: 'payment_state',
+  shipping: once('shipping'),
+  tax: once('tax'),
+  refundedAmount: `price * refunded + ${once('refunded_shipping + refunded_tax')}`,
+  amountUnit: `case ${UNIT_BY_CURRENCY.join(' ')} else '0.01 ' end || currency`,
 };
 
 // The inner limit keeps each chunk's work the same, whatever the planner thinks of the table's size.

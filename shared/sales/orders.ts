@@ -1,17 +1,36 @@
+import { PURCHASE } from '../postgres/database.ts';
 import type { Stores } from '../stores.ts';
-import type { Order, OrderEvent, Refund, RefundInput } from './order-schema.ts';
+import type { Customer, Order, OrderEvent, Payment, Refund, RefundInput } from './order-schema.ts';
 import type { Page, PageRequest } from './pages.ts';
+import { PolledReads } from './polled-reads.ts';
 import type { SaleChanges } from './sale-changes.ts';
 import { call, list, type Ref, valuesOf } from './statements.ts';
+
+/** A payment that Breakwater took itself also says what it was for, which has to be what the hold costs. */
+export interface Charge extends Payment {
+  provider: 'stripe';
+  subtotal: number;
+  currency: string;
+  customer: Customer;
+}
 
 export type Confirmation =
   | { outcome: 'confirmed' | 'replayed'; order: Order }
   | { outcome: 'already_paid'; orderId: string }
-  | { outcome: 'hold_lost' | 'not_found' };
+  // With the id of this payment's own order, if that has been refunded in full.
+  | { outcome: 'hold_lost'; orderId?: string; detail?: string }
+  | { outcome: 'not_found' };
+
+export type ChargeConfirmation = Confirmation | { outcome: 'wrong_amount' };
+
+export type CaptureOutcome =
+  | { outcome: 'paid' | 'replayed'; order: Order; refundsToRepay: Refund[] }
+  | { outcome: 'wrong_amount'; amountToCapture: number }
+  | { outcome: 'order_voided' | 'captured_by_stripe' | 'not_found' };
 
 export type RefundOutcome =
   | { outcome: 'refunded' | 'replayed'; refund: Refund }
-  | { outcome: 'refund_too_large'; itemId: string; refundable: number }
+  | { outcome: 'refund_too_large'; itemId?: string; refundable: number; detail?: string }
   | { outcome: 'idempotency_key_reused' | 'not_found' };
 
 /** The feed has no last page, so there is always a cursor to poll with. */
@@ -20,19 +39,39 @@ export interface EventPage {
   nextCursor: string;
 }
 
+const READ = 'select breakwater.order_json(id) as item from breakwater.orders where id = any ($1::uuid[])';
+
+const PAID_WITH = `
+  select breakwater.order_json(id) as item from breakwater.orders where reservation_id = $1 and payment_ref = $2`;
+
 export class Orders {
   readonly #stores: Stores;
   readonly #changes: SaleChanges;
+  readonly #reads: PolledReads<Order>;
 
   constructor(stores: Stores, changes: SaleChanges) {
     this.#stores = stores;
     this.#changes = changes;
+    this.#reads = new PolledReads(stores, 'An order', READ);
   }
 
-  async confirm(reservation: Ref, paymentRef: string): Promise<Confirmation> {
-    const result = await this.#changes.apply<Confirmation>({ kind: 'confirm', ...reservation, paymentRef });
+  confirm(reservation: Ref, charge: Charge): Promise<ChargeConfirmation>;
+  confirm(reservation: Ref, payment: Payment): Promise<Confirmation>;
+  async confirm(reservation: Ref, payment: Payment): Promise<ChargeConfirmation> {
+    const result = await this.#changes.apply<ChargeConfirmation>({ kind: 'confirm', ...reservation, ...payment });
     this.#stores.runtime.metrics.add(`payments{outcome="${result.outcome}"}`);
     return result;
+  }
+
+  /** Records a capture. Without an amount, it was of all that is due. */
+  markPaid(order: Ref, amount?: number, provider?: 'stripe'): Promise<CaptureOutcome> {
+    return call(this.#stores.database, 'mark_order_paid', [...valuesOf(order), amount, provider], PURCHASE);
+  }
+
+  /** The order that this payment made of this reservation, if any. */
+  async paidWith(reservationId: string, paymentRef: string): Promise<Order | undefined> {
+    const [row] = await this.#stores.database.query<{ item: Order }>(PAID_WITH, [reservationId, paymentRef], PURCHASE);
+    return row?.item;
   }
 
   async refund(order: Ref, key: string, refund: RefundInput): Promise<RefundOutcome> {
@@ -41,8 +80,8 @@ export class Orders {
     return result;
   }
 
-  async read(ref: Ref): Promise<Order | undefined> {
-    return (await call<Order | null>(this.#stores.database, 'order_json', valuesOf(ref), {})) ?? undefined;
+  read(ref: Ref): Promise<Order | undefined> {
+    return this.#reads.read(ref);
   }
 
   /** Oldest first, so that paging through a live sale misses none. Undefined if the caller can see no such sale. */

@@ -1,32 +1,41 @@
--- A payment gets one answer, however often and however late it is reported.
+-- A payment gets one answer, however often and however late it is reported, until its order is refunded in full.
+-- `payment` is {paymentRef, shipping, tax}, and from Stripe also {provider, customer, subtotal, currency}.
 -- Runs under the sale's lock: see change_sales().
-create or replace function breakwater.confirm_reservation(hold breakwater.reservations, payment text) returns json
+create or replace function breakwater.confirm_reservation(hold breakwater.reservations, payment jsonb) returns json
 language plpgsql as $$
 declare
   paid breakwater.orders;
+  verdict text;
 begin
   if hold.state = 'confirmed' then
     select * into paid from breakwater.orders where reservation_id = hold.id;
-    return case when paid.payment_ref = payment
-      then json_build_object('outcome', 'replayed', 'order', breakwater.order_json(paid.id))
-      else json_build_object('outcome', 'already_paid', 'orderId', paid.id) end;
+  end if;
+
+  if paid.payment_ref = payment ->> 'paymentRef' then
+    -- Its units may have been sold again, so a capture that was put off must not happen now.
+    return case when paid.payment_state in ('voided', 'refunded')
+      then json_build_object('outcome', 'hold_lost', 'orderId', paid.id,
+        'detail', 'The order has been refunded in full. Do not capture the payment: void it.')
+      else json_build_object('outcome', 'replayed', 'order', breakwater.order_json(paid.id)) end;
+  elsif paid.id is not null then
+    verdict := 'already_paid';
   elsif hold.state = 'cancelled' or hold.lost then
-    return '{"outcome": "hold_lost"}';
+    verdict := 'hold_lost';
+  elsif (payment -> 'subtotal')::bigint <> hold.total or payment ->> 'currency' <> hold.currency then
+    verdict := 'wrong_amount';
   elsif hold.state = 'expired' and not breakwater.can_retake(hold) then
     -- The shop will void this payment, so units that come back later must not turn a repeat into an order.
     update breakwater.reservations set lost = true where id = hold.id;
-    return '{"outcome": "hold_lost"}';
+    verdict := 'hold_lost';
+  else
+    paid := breakwater.create_order(hold, payment);
+    verdict := 'confirmed';
   end if;
 
-  update breakwater.reservations set state = 'confirmed' where id = hold.id;
-  perform breakwater.move_units(array[hold], 'sold', case hold.state when 'held' then -1 else 0 end, 1);
-  insert into breakwater.orders (sale_id, reservation_id, shopper_id, payment_ref, total, currency, rehearsal)
-  select id, hold.id, hold.shopper_id, payment, hold.total, hold.currency, rehearsal
-  from breakwater.sales where id = hold.sale_id
-  returning * into paid;
-  insert into breakwater.order_lines (order_id, item_id, position, product_id, variant_id, title, sku, price, quantity)
-  select paid.id, item.id, place, product_id, variant_id, title, sku, (line -> 'price')::bigint, (line -> 'quantity')::integer
-  from jsonb_array_elements(hold.lines) with ordinality lines (line, place)
-  join breakwater.sale_items item on item.sale_id = hold.sale_id and item.id = line ->> 'itemId';
-  return json_build_object('outcome', 'confirmed', 'order', breakwater.order_json(paid.id));
+  insert into breakwater.payment_attempts (reservation_id, payment_ref, outcome)
+  values (hold.id, payment ->> 'paymentRef', verdict) on conflict do nothing;
+  return case verdict
+    when 'confirmed' then json_build_object('outcome', verdict, 'order', breakwater.order_json(paid.id))
+    when 'already_paid' then json_build_object('outcome', verdict, 'orderId', paid.id)
+    else json_build_object('outcome', verdict) end;
 end $$;

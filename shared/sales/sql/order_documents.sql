@@ -2,8 +2,13 @@
 create or replace view breakwater.order_documents as
 select id, seq, sale_id, shopper_id, rehearsal, json_build_object(
   'id', id, 'saleId', sale_id, 'reservationId', reservation_id, 'shopperId', shopper_id,
-  'paymentRef', payment_ref, 'createdAt', breakwater.iso_time(created_at),
-  'total', total, 'refundedTotal', refunded_total, 'currency', currency,
+  'paymentRef', payment_ref, 'paymentState', payment_state, 'provider', provider,
+  'createdAt', breakwater.iso_time(created_at), 'paidAt', breakwater.iso_time(paid_at),
+  'subtotal', total - shipping - tax, 'shipping', shipping, 'tax', tax, 'total', total,
+  'amountToCapture', case when payment_state = 'authorized' then total - refunded_total else 0 end,
+  'capturedTotal', captured_total, 'refundedTotal', refunded_total,
+  'refundedShipping', refunded_shipping, 'refundedTax', refunded_tax, 'currency', currency,
+  'metadata', (select metadata from breakwater.reservations where id = reservation_id), 'customer', customer,
   'lines', array(
     select json_build_object(
       'itemId', item_id, 'productId', product_id, 'variantId', variant_id, 'title', title, 'sku', sku,

@@ -1,49 +1,58 @@
--- Runs under the sale's lock: see change_sales().
-create or replace function breakwater.refund_order(paid breakwater.orders, key text, asked jsonb, restocks boolean, why text)
-returns json language plpgsql as $$
+-- `asked` is {key, lines, restock, reason, shipping, tax}. Runs under the sale's lock: see change_sales().
+create or replace function breakwater.refund_order(paid breakwater.orders, asked jsonb) returns json language plpgsql as $$
 declare
+  extra_shipping bigint := coalesce((asked -> 'shipping')::bigint, 0);
+  extra_tax bigint := coalesce((asked -> 'tax')::bigint, 0);
+  restocks boolean := coalesce((asked -> 'restock')::boolean, false);
+  why text := asked ->> 'reason';
   refund breakwater.refunds;
   excess json;
+  priced jsonb;
+  keeps_units boolean;
+  voids boolean;
+  owed bigint;
+  repaid bigint;
 begin
-  select * into refund from breakwater.refunds where order_id = paid.id and idempotency_key = key;
+  -- mark_order_paid() takes only this lock, not the sale's.
+  select * into paid from breakwater.orders where id = paid.id for no key update;
+  select * into refund from breakwater.refunds where order_id = paid.id and idempotency_key = asked ->> 'key';
   if found then
     return case
-      when breakwater.same_lines(refund.lines, asked) and refund.restock = restocks and refund.reason is not distinct from why
+      when breakwater.same_lines(refund.lines, asked -> 'lines') and refund.restock = restocks and refund.reason is not distinct from why
+        and (refund.voids_order or (refund.shipping, refund.tax) = (extra_shipping, extra_tax))
       then json_build_object('outcome', 'replayed', 'refund', breakwater.refund_json(refund, paid.currency))
       else '{"outcome": "idempotency_key_reused"}' end;
   end if;
-
-  select json_build_object('outcome', 'refund_too_large', 'itemId', "itemId", 'refundable', coalesce(bought.quantity - refunded, 0))
-  into excess
-  from jsonb_to_recordset(asked) line ("itemId" text, quantity integer)
-  left join breakwater.order_lines bought on order_id = paid.id and item_id = "itemId"
-  where line.quantity > coalesce(bought.quantity - refunded, 0) limit 1;
-  if found then
+  excess := breakwater.refund_excess(paid, asked);
+  if excess is not null then
     return excess;
   end if;
 
-  with returned as (
-    update breakwater.order_lines bought
-    set refunded = refunded + line.quantity, restocked = restocked + case when restocks then line.quantity else 0 end
-    from jsonb_to_recordset(asked) line ("itemId" text, quantity integer)
-    where order_id = paid.id and item_id = "itemId"
-    returning item_id, position, product_id, variant_id, price, line.quantity
-  )
-  insert into breakwater.refunds (order_id, idempotency_key, restock, reason, amount, lines)
-  select paid.id, key, restocks, why, sum(price * quantity), jsonb_agg(jsonb_build_object(
-    'itemId', item_id, 'productId', product_id, 'variantId', variant_id, 'quantity', quantity, 'price', price) order by position)
-  from returned
-  returning * into refund;
-  update breakwater.orders set refunded_total = refunded_total + refund.amount where id = paid.id;
-
-  if restocks then
-    with moved as (
-      insert into breakwater.stock_ledger (sale_id, item_id, kind, sold_delta, reservation_id, reason)
-      select paid.sale_id, "itemId", 'restocked', -quantity, paid.reservation_id, why
-      from jsonb_to_recordset(asked) line ("itemId" text, quantity integer)
-      returning sold_delta
-    )
-    update breakwater.reservations set units = units + (select sum(sold_delta) from moved) where id = paid.reservation_id;
+  priced := breakwater.refund_lines(paid, asked -> 'lines', restocks, why);
+  keeps_units := exists (select from breakwater.order_lines where order_id = paid.id and refunded < quantity);
+  voids := paid.payment_state = 'authorized' and not keeps_units;
+  if voids then
+    extra_shipping := paid.shipping - paid.refunded_shipping;
+    extra_tax := paid.tax - paid.refunded_tax;
   end if;
+  select coalesce(sum(price * quantity), 0) + extra_shipping + extra_tax into owed
+  from jsonb_to_recordset(priced) line (price bigint, quantity integer);
+  repaid := case when paid.paid_at is null then 0 else owed end;
+
+  insert into breakwater.refunds
+    (order_id, idempotency_key, restock, reason, lines, shipping, tax, amount, voids_order, amount_to_repay, state, due_at)
+  values (paid.id, asked ->> 'key', restocks, why, priced, extra_shipping, extra_tax, owed, voids, repaid,
+    case when repaid = 0 then 'uncaptured' when paid.provider is null then 'manual' else 'pending' end,
+    case when repaid > 0 and paid.provider is not null then now() end)
+  returning * into refund;
+  update breakwater.orders
+  set refunded_total = refunded_total + owed, refunded_shipping = refunded_shipping + extra_shipping,
+    refunded_tax = refunded_tax + extra_tax,
+    payment_state = case
+      when voids then 'voided'
+      when not keeps_units and refunded_total + owed = total then 'refunded'
+      else payment_state end
+  where id = paid.id;
+  perform breakwater.emit_order_event('order.refunded', paid, breakwater.refund_json(refund, paid.currency));
   return json_build_object('outcome', 'refunded', 'refund', breakwater.refund_json(refund, paid.currency));
 end $$;

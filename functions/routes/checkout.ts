@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { CheckoutOptions, CheckoutPage } from '../../shared/payments/checkout-schema.ts';
+import { IdParams } from '../http/fields.ts';
+import { prefixOf } from '../http/prefix.ts';
+import { Problem } from '../http/problems.ts';
+import { type Route, route } from '../http/route.ts';
+import { ALREADY_PAID, NO_RESERVATION, refuseWith } from './sale-terms.ts';
+
+const tag = 'Payments';
+const THANKS_PATH = '/v1/payments/stripe/thanks';
+const NOT_SET_UP = {
+  stripe_not_set_up: [409, 'Set STRIPE_SECRET_KEY and STRIPE_WEBHOOK_SECRET to take payments with Stripe.'],
+} as const;
+
+const checkout = route(
+  {
+    method: 'post',
+    path: '/v1/reservations/{id}/checkout',
+    tag,
+    summary: 'Turn a hold or an offer into a Stripe Checkout page',
+    description: 'Send the shopper to `url`. A repeat gives the same page. Only a key may send options.',
+    access: 'shopper or server',
+    params: IdParams,
+    body: CheckoutOptions.default({}),
+    replies: { 200: CheckoutPage },
+    problems: {
+      ...NO_RESERVATION,
+      ...ALREADY_PAID,
+      ...NOT_SET_UP,
+      not_held: [409, 'The hold has expired or was cancelled.'],
+      rehearsal: [409, 'A rehearsal takes no real money.'],
+      checkout_refused: [422, 'Stripe will not make this page, and `detail` says why.'],
+      checkout_queued: [429, 'The page has to wait its turn. Ask again after `Retry-After`: the hold is kept.'],
+    },
+  },
+  async ({ c, services, caller: { role, shopperId }, params: { id }, body, json, refuse }) => {
+    if (role === 'shopper' && Object.keys(body).length > 0) {
+      throw new Problem(403, 'forbidden', "A checkout's options come from the shop's server or its settings.");
+    }
+    const stripe = await services.payments.stripe();
+    if (stripe === undefined) return refuse('stripe_not_set_up');
+    const result = await stripe.pages.open({ id, shopperId }, body, new URL(prefixOf(c) + THANKS_PATH, c.req.url).href);
+    services.runtime.metrics.add(`checkouts{outcome="${result.outcome}"}`);
+    if (result.outcome === 'ready') return json(200, { url: result.url });
+    if (result.outcome !== 'checkout_queued') return refuseWith(refuse, result);
+    return refuse('checkout_queued', undefined, {}, { 'Retry-After': String(Math.floor(result.waitMs / 1000) || 1) });
+  },
+);
+
+const events = route(
+  {
+    method: 'post',
+    path: '/v1/payments/stripe/events',
+    tag,
+    summary: "Take an event from Stripe's webhook",
+    description: 'It is checked by its `Stripe-Signature` header. After a 503, Stripe sends it again.',
+    access: 'public',
+    // Stripe sends from a few addresses, and a wrong signature reaches no store.
+    limit: 'none',
+    rawBody: ['application/json'],
+    maxBodyBytes: 1024 * 1024,
+    replies: { 200: z.object({ received: z.literal(true) }) },
+    problems: {
+      ...NOT_SET_UP,
+      bad_signature: [400, 'The signature does not match STRIPE_WEBHOOK_SECRET, or is over five minutes old.'],
+    },
+  },
+  async ({ c, services, json, refuse }) => {
+    const stripe = await services.payments.stripe();
+    if (stripe === undefined) return refuse('stripe_not_set_up');
+    const isSigned = await stripe.receive(await c.req.text(), c.req.header('Stripe-Signature') ?? '');
+    return isSigned ? json(200, { received: true }) : refuse('bad_signature');
+  },
+);
+
+const thanks = route(
+  {
+    method: 'get',
+    path: THANKS_PATH,
+    summary: 'Where a shopper lands after paying, if the shop names no page of its own',
+    access: 'public',
+    limit: 'none',
+    replies: { 200: { 'text/plain': z.string() } },
+  },
+  ({ send }) =>
+    send(200, 'Thank you. You can go back to the shop now.', { 'Content-Type': 'text/plain; charset=utf-8' }),
+);
+
+export const checkoutRoutes: Route[] = [checkout, events, thanks];

@@ -1,0 +1,47 @@
+import type { Refund } from '../sales/order-schema.ts';
+import type { Orders } from '../sales/orders.ts';
+import { JobSignal } from '../schedule/job-signal.ts';
+import type { Stores } from '../stores.ts';
+import type { StripePayments } from './stripe/stripe-payments.ts';
+
+/** Stripe, for a shop that has set it up. For any other, nothing here loads code or calls a store. */
+export class Payments {
+  /** A shop may have one of the two settings for its own use. */
+  readonly usesStripe: boolean;
+  readonly #stores: Stores;
+  readonly #orders: Orders;
+  readonly #signal: JobSignal;
+  #stripe: StripePayments | undefined;
+
+  constructor(stores: Stores, orders: Orders) {
+    const { stripeSecretKey, stripeWebhookSecret } = stores.runtime.settings;
+    this.usesStripe = stripeSecretKey !== undefined && stripeWebhookSecret !== undefined;
+    this.#stores = stores;
+    this.#orders = orders;
+    this.#signal = new JobSignal(stores, 'reconcilePayments');
+  }
+
+  /** Undefined unless Stripe is set up. */
+  async stripe(): Promise<StripePayments | undefined> {
+    if (!this.usesStripe) return undefined;
+    const { connectStripe } = await import('./stripe/stripe-payments.ts');
+    this.#stripe ??= connectStripe(this.#stores, this.#orders, this.#signal);
+    return this.#stripe;
+  }
+
+  /** Sends a pending refund to Stripe. If that cannot be done now, the scheduled function does it. */
+  async repay(refund: Refund): Promise<Refund> {
+    if (refund.state !== 'pending') return refund;
+    this.#signal.dueIn(0);
+    const stripe = await this.stripe();
+    const log = (error: unknown): undefined => void this.#stores.runtime.logFault(error, { refundId: refund.id });
+    return (await stripe?.repayments.follow(refund.id).catch(log)) ?? refund;
+  }
+
+  /** Closes a cancelled hold's page, in the background. */
+  closePageOf(reservationId: string): void {
+    if (!this.usesStripe) return;
+    const closing = this.stripe().then((stripe) => stripe?.settlement.settleHold(reservationId));
+    this.#stores.runtime.defer('closing a checkout', closing);
+  }
+}

@@ -1,0 +1,72 @@
+import type Stripe from 'stripe';
+import { required, type Settings } from '../../runtime/settings.ts';
+import { UUID } from '../../sales/statements.ts';
+import type { Checkouts } from './checkouts.ts';
+import { isLiveKey } from './client.ts';
+import type { Pages } from './pages.ts';
+import type { Repayments } from './repayments.ts';
+import type { Settlement } from './settlement.ts';
+
+export interface EventParts {
+  settings: Settings;
+  stripe: Stripe;
+  checkouts: Checkouts;
+  pages: Pages;
+  settlement: Settlement;
+  repayments: Repayments;
+}
+
+/**
+ * Takes one of Stripe's events, and is false if its signature is wrong or over five minutes old. An event only says
+ * what to look at: the facts are read from Stripe afresh, so one that is late, repeated or untrue does no harm.
+ */
+export async function receiveEvent(parts: EventParts, body: string, signature: string): Promise<boolean> {
+  const { settings, stripe, repayments } = parts;
+  const secret = required(settings, 'stripeWebhookSecret');
+  const event = await stripe.webhooks.constructEventAsync(body, signature, secret).catch(() => undefined);
+  if (event === undefined) return false;
+  if (event.account || event.livemode !== isLiveKey(settings)) return true;
+
+  switch (event.type) {
+    case 'checkout.session.completed':
+    case 'checkout.session.expired':
+    case 'checkout.session.async_payment_succeeded':
+    case 'checkout.session.async_payment_failed':
+      await settle(parts, event, 'session_id', event.data.object.id);
+      break;
+    case 'payment_intent.amount_capturable_updated':
+    case 'payment_intent.succeeded':
+    case 'payment_intent.canceled': {
+      const id = ourId(event.data.object, 'breakwater_checkout');
+      if (id) await settle(parts, event, 'id', id);
+      break;
+    }
+    case 'refund.updated':
+    case 'refund.failed': {
+      const id = ourId(event.data.object, 'breakwater_refund');
+      if (id) await repayments.follow(id);
+    }
+  }
+  return true;
+}
+
+async function settle(
+  { checkouts, settlement, pages }: EventParts,
+  { type }: Stripe.Event,
+  column: 'id' | 'session_id',
+  value: string,
+): Promise<void> {
+  const [checkout] = await checkouts.find(column, value);
+  if (checkout === undefined) return;
+  try {
+    await settlement.settle(checkout);
+  } catch (error) {
+    if (type === 'checkout.session.completed') await pages.keep(checkout.reservationId);
+    throw error;
+  }
+}
+
+function ourId({ metadata }: { metadata: Stripe.Metadata | null }, key: string): string | undefined {
+  const id = metadata?.[key] ?? '';
+  return UUID.test(id) ? id : undefined;
+}

@@ -1,0 +1,101 @@
+import type Stripe from 'stripe';
+import { isOutage } from '../../runtime/fault.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { sleep } from '../../runtime/time.ts';
+import type { SaleChanges } from '../../sales/sale-changes.ts';
+import type { Ref } from '../../sales/statements.ts';
+import type { JobSignal } from '../../schedule/job-signal.ts';
+import type { CheckoutOptions } from '../checkout-schema.ts';
+import { ask, hasSpentKey, isLiveKey } from './client.ts';
+import { type PagePlan, sessionParams } from './session-params.ts';
+
+/** A longer wait is left to the caller, since on Lambda it would keep an instance from other shoppers. */
+const MAX_WAIT_MS = 2500;
+/** The share of Stripe's limit that is used, since calls do not arrive as evenly as they are planned. */
+const PACE = 0.8;
+
+export type PageOutcome =
+  | { outcome: 'ready'; url: string }
+  | { outcome: 'checkout_queued'; waitMs: number }
+  | { outcome: 'checkout_refused'; detail: string }
+  | { outcome: 'already_paid'; orderId: string }
+  | { outcome: 'not_found' | 'not_held' | 'rehearsal' };
+
+type Standing = PageOutcome | { outcome: 'waiting'; waitMs: number; page: PagePlan };
+
+/** What change_checkout() is told. */
+type Step =
+  | { step: 'asked' | 'submitted' }
+  | { step: 'made'; checkoutId: string; sessionId: string; url: string | null }
+  | { step: 'failed'; spentKeyVersion?: number }
+  | { step: 'refused'; checkoutId: string; detail: string };
+
+/**
+ * Makes Checkout pages. PostgreSQL hands out turns, so that the whole fleet keeps to Stripe's rate limit, and stops
+ * a hold's clock while it waits. A page's address is given out only once it is stored, so no payment is untracked.
+ */
+export class Pages {
+  readonly #runtime: Runtime;
+  readonly #stripe: Stripe;
+  readonly #changes: SaleChanges;
+  readonly #signal: JobSignal;
+
+  constructor(runtime: Runtime, stripe: Stripe, changes: SaleChanges, signal: JobSignal) {
+    this.#runtime = runtime;
+    this.#stripe = stripe;
+    this.#changes = changes;
+    this.#signal = signal;
+  }
+
+  /** `fallbackUrl` is where a shopper who has paid goes, if neither the options nor the settings say. */
+  async open(hold: Ref, given: CheckoutOptions, fallbackUrl: string): Promise<PageOutcome> {
+    const { settings, now } = this.#runtime;
+    const options: CheckoutOptions = {
+      successUrl: settings.checkoutSuccessUrl ?? fallbackUrl,
+      cancelUrl: settings.checkoutCancelUrl,
+      shippingCountries: settings.checkoutCountries,
+      shippingRates: settings.checkoutShippingRates,
+      automaticTax: settings.checkoutAutomaticTax === 'on',
+      ...given,
+    };
+    const deadline = now() + MAX_WAIT_MS;
+    let standing = await this.#report(hold, { step: 'asked' }, options);
+    for (let tries = 0; standing.outcome === 'waiting'; tries++) {
+      const { waitMs, page } = standing;
+      this.#signal.dueIn(0);
+      if (waitMs > MAX_WAIT_MS || (tries > 0 && now() + waitMs > deadline))
+        return { outcome: 'checkout_queued', waitMs };
+      await sleep(waitMs);
+      const step = await this.#make(page);
+      standing = await this.#report(hold, step, options);
+      if (step.step === 'refused') return { outcome: 'checkout_refused', detail: step.detail };
+    }
+    return standing;
+  }
+
+  /** Keeps a hold whose shopper has paid, while Stripe cannot be asked about the payment. */
+  async keep(reservationId: string): Promise<void> {
+    await this.#report({ id: reservationId }, { step: 'submitted' }, {});
+  }
+
+  async #make(page: PagePlan): Promise<Step> {
+    const { checkoutId, keyVersion } = page;
+    const idempotencyKey = `breakwater-checkout-${checkoutId}-${keyVersion}`;
+    try {
+      // Over the rate limit, it takes a new turn and does not try again by itself.
+      const reply = await ask(() => this.#stripe.checkout.sessions.create(sessionParams(page), { idempotencyKey }), []);
+      if ('refused' in reply) return { step: 'refused', checkoutId, detail: `Stripe refused: ${reply.refused}` };
+      return { step: 'made', checkoutId, sessionId: reply.id, url: reply.url };
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      this.#runtime.logFault(error, { checkoutId });
+      return { step: 'failed', spentKeyVersion: hasSpentKey(error) ? keyVersion : undefined };
+    }
+  }
+
+  #report(hold: Ref, step: Step, options: CheckoutOptions): Promise<Standing> {
+    const { settings } = this.#runtime;
+    const terms = { options, gapMs: 1000 / (settings.stripeCallsPerSecond * PACE), isLive: isLiveKey(settings) };
+    return this.#changes.apply({ kind: 'checkout', ...hold, ...step, ...terms });
+  }
+}

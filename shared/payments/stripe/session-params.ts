@@ -1,0 +1,60 @@
+import type Stripe from 'stripe';
+import type { CheckoutOptions } from '../checkout-schema.ts';
+import { toStripeAmount } from './amounts.ts';
+
+type Params = Stripe.Checkout.SessionCreateParams;
+type Countries = Stripe.Checkout.SessionCreateParams.ShippingAddressCollection['allowed_countries'];
+
+const MAX_NAME_LENGTH = 250;
+
+/** All that a page is made from. It is stored, so that a call which is sent again is the same call. */
+export interface PagePlan {
+  checkoutId: string;
+  keyVersion: number;
+  reservationId: string;
+  currency: string;
+  expiresAtSeconds: number;
+  options: CheckoutOptions;
+  lines: { name: string; price: number; quantity: number }[];
+}
+
+export function sessionParams(plan: PagePlan): Params {
+  const { reservationId, options, currency } = plan;
+  const { shippingCountries = [] } = options;
+  const metadata = { breakwater_checkout: plan.checkoutId, breakwater_reservation: reservationId };
+  return {
+    mode: 'payment',
+    line_items: plan.lines.map(({ name, price, quantity }) => ({
+      quantity,
+      price_data: {
+        currency: currency.toLowerCase(),
+        unit_amount: toStripeAmount(price, currency),
+        product_data: { name: [...name].slice(0, MAX_NAME_LENGTH).join('') },
+      },
+    })),
+    payment_intent_data: { capture_method: 'manual', metadata },
+    // Otherwise the dashboard decides whether a shopper may pay in another currency.
+    adaptive_pricing: { enabled: false },
+    expires_at: plan.expiresAtSeconds,
+    client_reference_id: reservationId,
+    metadata,
+    success_url: options.successUrl?.replaceAll('{RESERVATION_ID}', reservationId),
+    cancel_url: options.cancelUrl?.replaceAll('{RESERVATION_ID}', reservationId),
+    customer_email: options.customerEmail,
+    automatic_tax: options.automaticTax ? { enabled: true } : undefined,
+    shipping_address_collection:
+      shippingCountries.length > 0 ? { allowed_countries: shippingCountries as Countries } : undefined,
+    shipping_options: shippingOptions(options, currency),
+  };
+}
+
+function shippingOptions(
+  { shipping, shippingRates = [] }: CheckoutOptions,
+  currency: string,
+): Params['shipping_options'] {
+  if (shipping !== undefined) {
+    const fixed_amount = { amount: toStripeAmount(shipping, currency), currency: currency.toLowerCase() };
+    return [{ shipping_rate_data: { type: 'fixed_amount', display_name: 'Shipping', fixed_amount } }];
+  }
+  return shippingRates.length > 0 ? shippingRates.map((shipping_rate) => ({ shipping_rate })) : undefined;
+}

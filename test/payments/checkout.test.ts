@@ -1,0 +1,132 @@
+import { expect, test } from 'vitest';
+import { createClient } from '../../shared/client/client.ts';
+import { openSale, outcomeOf, runOut, times } from '../sales/sale-kit.ts';
+import { eventually } from '../support/eventually.ts';
+import { createInstance } from '../support/instance.ts';
+import { sessionIdOf, useStripeShop } from './payment-kit.ts';
+
+const CREATE = 'POST /v1/checkout/sessions';
+
+const shop = await useStripeShop();
+const { api, stores, stripe } = shop;
+
+const sessionsOf = (hold) =>
+  Object.values(stripe.account.records.sessions).filter(({ session }) => session.client_reference_id === hold.id);
+const msLeft = async (hold) => Date.parse((await shop.read(hold)).expiresAt) - Date.now();
+
+function clientOf(instance) {
+  const credential = stores.env.BREAKWATER_SERVER_KEY;
+  return createClient({ url: 'http://127.0.0.1', credential, fetch: (url, init) => instance.app.request(url, init) });
+}
+
+test('a hold gets one page, however many ask at once', async () => {
+  const hold = await (await openSale(api, { limitPerShopper: 2 })).hold('ann', { a: 2 });
+  const pages = await times(6, () => clientOf(api).reservations.checkout(hold.id));
+  expect(new Set(pages.map(({ value }) => value.url)).size).toBe(1);
+  expect(sessionsOf(hold)).toMatchObject([{ session: { amount_total: 2000, currency: 'usd', status: 'open' } }]);
+  expect(await (await fetch(pages[0].value.url)).text()).toContain('Pay $20.00');
+});
+
+test('only a live hold of your own has a page', async () => {
+  const sale = await openSale(api);
+  const [mine, expired, bought] = await times(3, (n) => sale.hold(`s${n}`));
+  await runOut(stores, expired);
+  await sale.confirm(bought);
+  expect((await api.shopper('other').post(`/v1/reservations/${mine.id}/checkout`)).status).toBe(404);
+  expect([await shop.checkout(expired), await shop.checkout(bought)].map(outcomeOf)).toEqual([
+    '409 not_held',
+    '409 already_paid',
+  ]);
+
+  const live = createInstance(stores, { STRIPE_SECRET_KEY: 'sk_live_unused' });
+  const rehearsed = await (await openSale(api, { rehearsal: true })).hold('ann');
+  expect(outcomeOf(await live.server.post(`/v1/reservations/${rehearsed.id}/checkout`))).toBe('409 rehearsal');
+});
+
+test('return addresses come from the server or the settings, never from a browser', async () => {
+  const configured = createInstance(stores, {
+    BREAKWATER_CHECKOUT_SUCCESS_URL: 'https://shop.example/{RESERVATION_ID}',
+  });
+  const sale = await openSale(api);
+  const [first, second, third] = await times(3, (n) => sale.hold(`s${n}`));
+  const { token } = (await api.server.post('/v1/sessions', { shopperId: 's0' })).body;
+  const ask = (body?) => configured.withToken(token).post(`/v1/reservations/${first.id}/checkout`, body);
+
+  expect(outcomeOf(await ask({ successUrl: 'https://elsewhere.example' }))).toBe('403 forbidden');
+  expect(outcomeOf(await ask({ shipping: 0 }))).toBe('403 forbidden');
+  expect(stripe.account.session(sessionIdOf((await ask()).body.url)).success_url).toBe(
+    `https://shop.example/${first.id}`,
+  );
+
+  expect(outcomeOf(await shop.checkout(second, { successUrl: 'javascript:alert(1)' }))).toBe('422 invalid_input');
+  const successUrl = 'https://shop.example/thanks?session={CHECKOUT_SESSION_ID}';
+  expect((await shop.session(second, { successUrl })).success_url).toBe(successUrl);
+  expect((await api.public.get(new URL((await shop.session(third)).success_url).pathname)).text).toContain('Thank you');
+});
+
+test.each([
+  ['a lost reply', ['lose_reply', 'lose_reply', 'lose_reply']],
+  ['an error that Stripe stores under the key', ['error_before']],
+  ['an outage', ['unavailable', 'unavailable']],
+])('after %s there is one page', async (_name, mishaps) => {
+  const hold = await (await openSale(api)).hold('ann');
+  shop.mishaps(CREATE, ...mishaps);
+  expect((await clientOf(api).reservations.checkout(hold.id)).ok).toBe(true);
+  expect(sessionsOf(hold)).toHaveLength(1);
+});
+
+test("a hold's clock stops while it waits for its page", async () => {
+  const hold = await (await openSale(api)).hold('ann');
+  await stores.sql(`update breakwater.reservations set expires_at = now() + interval '20 seconds' where id = $1`, [
+    hold.id,
+  ]);
+  stripe.gateway.limits.endpoint = 0;
+  const queued = await shop.checkout(hold);
+  expect([outcomeOf(queued), queued.headers.get('Retry-After')]).toEqual(['429 checkout_queued', '1']);
+  expect(await msLeft(hold)).toBeGreaterThan(40_000);
+
+  stripe.gateway.limits.endpoint = 25;
+  await shop.session(hold);
+  expect(await msLeft(hold)).toSatisfy((ms) => ms > 10_000 && ms <= 20_000);
+});
+
+test('a page that Stripe refuses says why, and gains the hold no time', async () => {
+  const hold = await (await openSale(api, { price: 10, holdSeconds: 30 })).hold('ann');
+  expect((await shop.checkout(hold)).body).toMatchObject({
+    code: 'checkout_refused',
+    detail: expect.stringContaining('$0.50'),
+  });
+  expect((await shop.read(hold)).expiresAt).toBe(hold.expiresAt);
+  expect(await shop.unsettled()).toBe(0);
+});
+
+test('a page is closed when its hold is cancelled or runs out', async () => {
+  const sale = await openSale(api);
+  const holds = await times(3, (n) => sale.hold(`s${n}`));
+  const sessions = await times(3, (n) => shop.session(holds[n]));
+  await sale.cancel(holds[0]);
+  await eventually(() => sessions[0].status === 'expired');
+  await runOut(stores, holds[1]);
+  await api.runScheduled();
+  expect(sessions.map(({ status }) => status)).toEqual(['expired', 'expired', 'open']);
+  await eventually(async () => (await shop.unsettled()) === 1);
+});
+
+// Ten times Stripe's rate, so that the test takes 5 s and not 50.
+test('1,000 winners at once on three instances all get their page, within the rate limit, and keep their hold', async () => {
+  stripe.gateway.limits.endpoint = 250;
+  const clients = [0, 1, 2].map(() => clientOf(createInstance(stores, { STRIPE_CALLS_PER_SECOND: '250' })));
+  const sale = await openSale(api, { stock: { a: 1000 } });
+  const holds = await times(1000, (n) => sale.hold(`winner-${n}`));
+  const before = { rate_limited: 0, ...stripe.gateway.counts };
+
+  const pages = await times(1000, (n) => clients[n % 3].reservations.checkout(holds[n].id));
+  expect(new Set(pages.map((page) => page.value?.url ?? page.code)).size).toBe(1000);
+  expect((stripe.gateway.counts.rate_limited ?? 0) - before.rate_limited).toBeLessThan(500);
+  const [{ shortest }] = await stores.sql(
+    `select min(expires_at - turn_at) > interval '200 seconds' as shortest
+     from breakwater.reservations hold join breakwater.checkouts on reservation_id = hold.id`,
+  );
+  expect(shortest).toBe(true);
+  expect(await sale.counts()).toEqual({ a: [0, 1000, 0] });
+}, 180_000);

@@ -1,0 +1,184 @@
+import { expect, test } from 'vitest';
+import { openSale, outcomeOf, runOut, times } from '../sales/sale-kit.ts';
+import { EVENTS_PATH, useStripeShop } from './payment-kit.ts';
+
+const CAPTURE = 'POST /v1/payment_intents/:id/capture';
+const READ = 'GET /v1/checkout/sessions/:id';
+
+const shop = await useStripeShop();
+const { api, stores, stripe } = shop;
+const { account, events } = stripe;
+
+const completed = () => events.held.find(({ type }) => type === 'checkout.session.completed');
+const typesOf = async (order) => (await shop.eventsOf(order.id)).map(({ type }) => type);
+
+/** A payment whose order is made, but whose capture met an outage. */
+async function confirmOnly(hold) {
+  const intent = await shop.pay(hold);
+  shop.mishaps(CAPTURE, 'unavailable', 'unavailable');
+  expect((await shop.deliver(completed())).status).toBe(503);
+  const order = await shop.orderOf(hold);
+  expect(order.paymentState).toBe('authorized');
+  return { intent, order };
+}
+
+test('a payment becomes a paid order with its shipping, tax and address', async () => {
+  const hold = await (await openSale(api)).hold('ann');
+  const options = { shipping: 450, automaticTax: true, shippingCountries: ['DE'], customerEmail: 'ann@example.com' };
+  const { intent, order } = await shop.buy(hold, options);
+  expect(intent).toMatchObject({ status: 'succeeded', amount_received: 1550 });
+  expect(order).toMatchObject({
+    paymentState: 'paid',
+    provider: 'stripe',
+    paymentRef: intent.id,
+    shipping: 450,
+    tax: 100,
+    capturedTotal: 1550,
+    customer: { email: 'ann@example.com', shippingAddress: { country: 'DE', postalCode: '12345' } },
+  });
+  expect(await typesOf(order)).toEqual(['order.created', 'order.paid']);
+  expect(outcomeOf(await api.server.post(`/v1/orders/${order.id}/paid`))).toBe('409 captured_by_stripe');
+  expect(await shop.unsettled()).toBe(0);
+});
+
+test.each([
+  ['JPY', 1200, 1200],
+  ['ISK', 1200, 120_000],
+  ['UGX', 5000, 500_000],
+  ['MGA', 500_000, 5000],
+  ['KWD', 1250, 1250],
+  ['USD', 0, undefined],
+])("%s %i is charged and refunded in Stripe's unit", async (currency, price, charged) => {
+  const sale = await openSale(api, { currency, price });
+  const { intent, order } = await shop.buy(await sale.hold('ann'));
+  expect(intent?.amount_received).toBe(charged);
+  expect(order).toMatchObject({ paymentState: 'paid', total: price, capturedTotal: price });
+  await sale.refund(order, { a: 1 }, true);
+  expect(intent ? account.keptOf(intent.id) : 0).toBe(0);
+});
+
+test('events that come at once, twice and backwards make one capture', async () => {
+  const hold = await (await openSale(api)).hold('ann');
+  const intent = await shop.pay(hold);
+  const early = events.held.splice(0).reverse();
+  await Promise.all([...early, ...early, ...early].map((event) => shop.deliver(event)));
+  events.held.push(...early);
+  await shop.deliverAll();
+  expect(intent.amount_received).toBe(1000);
+  expect(await typesOf(await shop.orderOf(hold))).toEqual(['order.created', 'order.paid']);
+});
+
+test("a forged, stale, untrue or other account's event changes nothing", async () => {
+  const sale = await openSale(api);
+  const [hold, unpaid] = [await sale.hold('ann'), await sale.hold('bob')];
+  await shop.pay(hold);
+  const event = completed();
+  expect(outcomeOf(await shop.deliver(event, { secret: 'whsec_other' }))).toBe('400 bad_signature');
+  expect(outcomeOf(await shop.deliver(event, { timestamp: event.created - 301 }))).toBe('400 bad_signature');
+  expect(outcomeOf(await api.public.post(EVENTS_PATH, event))).toBe('400 bad_signature');
+  const untrue = { ...(await shop.session(unpaid)), status: 'complete', payment_status: 'paid' };
+  for (const change of [{ account: 'acct_other' }, { livemode: true }, { data: { object: untrue } }]) {
+    expect((await shop.deliver({ ...event, ...change })).status).toBe(200);
+  }
+  expect(await sale.counts()).toEqual({ a: [8, 2, 0] });
+});
+
+test('a late payment is captured if its unit is free, and voided if not', async () => {
+  const sale = await openSale(api, { stock: { a: 2 } });
+  const holds = [await sale.hold('ann'), await sale.hold('bob')];
+  const intents = [await shop.pay(holds[0]), await shop.pay(holds[1])];
+  await times(2, (n) => runOut(stores, holds[n]));
+  await sale.hold('cy');
+  await shop.deliverAll();
+  expect(intents.map(({ status }) => status)).toEqual(['succeeded', 'canceled']);
+  expect((await shop.find(intents[1].id)).attempts).toMatchObject([{ outcome: 'hold_lost', shopperId: 'bob' }]);
+});
+
+test('a second payment is voided, or refunded if it was captured at once', async () => {
+  const sale = await openSale(api);
+  for (const capturesAtOnce of [false, true]) {
+    const hold = await sale.hold(`ann-${capturesAtOnce}`);
+    const intent = account.pay((await shop.session(hold)).id, { capturesAtOnce });
+    await sale.confirm(hold, 'another-provider');
+    await shop.deliverAll();
+    expect([intent.status, account.keptOf(intent.id)]).toEqual([capturesAtOnce ? 'succeeded' : 'canceled', 0]);
+  }
+});
+
+test('a payment of another amount is voided, and leaves the hold', async () => {
+  const hold = await (await openSale(api)).hold('ann');
+  Object.assign(await shop.session(hold), { amount_subtotal: 900, amount_total: 900 });
+  const { intent } = await shop.buy(hold);
+  expect([intent.status, (await shop.read(hold)).state]).toEqual(['canceled', 'held']);
+  expect((await shop.find(hold.id)).attempts).toMatchObject([{ outcome: 'wrong_amount' }]);
+});
+
+test('with no webhook at all, the scheduled function captures', async () => {
+  const hold = await (await openSale(api)).hold('ann');
+  const { id } = await shop.session(hold);
+  await api.settled();
+  await api.runScheduled();
+  const intent = account.pay(id);
+  await api.runScheduled();
+  expect([intent.status, (await shop.orderOf(hold)).paymentState]).toEqual(['succeeded', 'paid']);
+  expect(await shop.reconcile()).toEqual({ checkouts: 0, refunds: 0, dueInMs: null });
+});
+
+test('a shopper who has paid keeps the hold while Stripe is down', async () => {
+  const hold = await (await openSale(api)).hold('ann');
+  await shop.pay(hold);
+  shop.mishaps(READ, 'unavailable', 'unavailable', 'unavailable', 'unavailable');
+  expect((await shop.deliver(completed())).status).toBe(503);
+  expect(Date.parse((await shop.read(hold)).expiresAt)).toBeGreaterThan(Date.now() + 600_000);
+  await expect(shop.reconcile()).rejects.toThrow('left for the next run');
+  await shop.reconcile();
+  expect((await shop.orderOf(hold)).paymentState).toBe('paid');
+});
+
+test('a capture that Stripe made but answered with an error is found', async () => {
+  const hold = await (await openSale(api)).hold('ann');
+  await shop.pay(hold);
+  shop.mishaps(CAPTURE, 'error_after');
+  await shop.deliver(completed());
+  await shop.reconcile();
+  expect(await shop.orderOf(hold)).toMatchObject({ paymentState: 'paid', capturedTotal: 1000 });
+});
+
+test.each([
+  ['is declined', (intent) => account.uncapturable.add(intent.id)],
+  ['has lapsed', (intent) => account.cancel(intent.id)],
+  ['was made for too little in the dashboard', (intent) => account.capture(intent.id, 400)],
+])('a capture that %s ships nothing, keeps no money and frees the unit', async (_name, upset) => {
+  const sale = await openSale(api);
+  const { intent, order } = await confirmOnly(await sale.hold('ann'));
+  upset(intent);
+  await shop.reconcile();
+  expect(intent.status).not.toBe('requires_capture');
+  expect(account.keptOf(intent.id)).toBe(0);
+  expect(await typesOf(order)).toEqual(['order.created', 'order.refunded']);
+  expect(await sale.counts()).toEqual({ a: [10, 0, 0] });
+  expect(await shop.unsettled()).toBe(0);
+});
+
+test.each([
+  [1, 'succeeded', 1000],
+  [2, 'canceled', 0],
+])('%i of 2 units refunded before the capture are never charged', async (units, status, amount_received) => {
+  const sale = await openSale(api, { limitPerShopper: 2 });
+  const { intent, order } = await confirmOnly(await sale.hold('ann', { a: 2 }));
+  await sale.refund(order, { a: units }, true);
+  await shop.reconcile();
+  expect(intent).toMatchObject({ status, amount_received });
+  expect(account.refundsOf(intent.id)).toEqual([]);
+});
+
+test.each([1, 2])('%i of 2 units refunded while the capture is on its way are paid back', async (units) => {
+  const sale = await openSale(api, { limitPerShopper: 2 });
+  const hold = await sale.hold('ann', { a: 2 });
+  stripe.gateway.mishap = async ({ endpoint }) => {
+    if (endpoint === CAPTURE) await sale.refund(await shop.orderOf(hold), { a: units }, true);
+  };
+  const { intent, order } = await shop.buy(hold);
+  expect([intent.amount_received, account.keptOf(intent.id)]).toEqual([2000, 2000 - units * 1000]);
+  expect((await typesOf(order)).includes('order.paid')).toBe(units === 1);
+});
