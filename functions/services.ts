@@ -6,6 +6,7 @@ import { RateLimits } from '../shared/limits/rate-limits.ts';
 import { createLocks, type Locks } from '../shared/locks/locks.ts';
 import { FleetCounters } from '../shared/metrics/fleet-counters.ts';
 import { NamedKeys } from '../shared/operations/named-keys.ts';
+import { Payments } from '../shared/payments/payments.ts';
 import type { Env } from '../shared/runtime/settings.ts';
 import { createSales, type Sales } from '../shared/sales/sales.ts';
 import { createStorefront, type Storefront } from '../shared/storefront/storefront.ts';
@@ -27,6 +28,7 @@ export interface Services extends Stores {
   catalog: Catalog;
   locks: Locks;
   sales: Sales;
+  payments: Payments;
   storefront: Storefront;
   webhooks: Dispatcher;
 }
@@ -43,6 +45,7 @@ export function createServices(env: Env, platform: Platform = {}): Services {
   const signer = sessionSigner(keys.server);
   const recordFor = idempotencyRecords(stores.redis, signer.digest);
   const auth = createAuth(pipelined, signer, recordFor);
+  const sales = createSales(stores);
   return {
     ...stores,
     platform,
@@ -54,7 +57,8 @@ export function createServices(env: Env, platform: Platform = {}): Services {
     caches,
     catalog,
     locks: createLocks(pipelined),
-    sales: createSales(stores),
+    sales,
+    payments: new Payments(stores, sales.orders),
     storefront: createStorefront({ ...pipelined, caches, catalog, scripts: auth.scripts, recordFor }),
     webhooks: createDispatcher(stores, platform),
   };

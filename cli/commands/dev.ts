@@ -7,8 +7,9 @@ import { formatBanner } from '../dev/banner.ts';
 import { DATA_DIR_FLAG, DataDir } from '../dev/data-dir.ts';
 import { DEMO, loadDemo } from '../dev/demo-data.ts';
 import { type Instance, RUNTIMES, type Runtime } from '../dev/instance.ts';
-import { checkPort } from '../dev/ports.ts';
+import { checkPort, LOOPBACK } from '../dev/ports.ts';
 import { Stack } from '../dev/stack.ts';
+import { startStripeUnlessSet } from '../dev/stripe/stand-in.ts';
 import { Failure, UsageFailure } from '../failure.ts';
 import { integerFlag } from '../flags.ts';
 import { stopSignal } from '../stop-signal.ts';
@@ -29,7 +30,8 @@ Starts Redis, PostgreSQL and the app on 127.0.0.1, migrates, and loads a demo ca
 
 With DATABASE_URL set it starts no PostgreSQL and loads no demo. With UPSTASH_REDIS_REST_URL and
 UPSTASH_REDIS_REST_TOKEN set it starts no Redis, nor with REDIS_URL on node and lambda. BREAKWATER_* settings
-are passed on to the app. The signal USR2 starts a store again after it was killed.`;
+are passed on to the app. The signal USR2 starts a store again after it was killed.
+Unless STRIPE_SECRET_KEY and STRIPE_WEBHOOK_SECRET are set, payments go to a local stand-in for Stripe.`;
 
 interface Options {
   runtime: Runtime;
@@ -56,6 +58,9 @@ export async function run(args: string[]): Promise<number> {
 async function start(stack: Stack, { runtime, ports, dataDir, demo, cron }: Options): Promise<Instance[]> {
   console.log('Starting the stores...');
   const env = await stack.startStores(dataDir, runtime);
+  const stripe = await startStripeUnlessSet(env, dataDir.path, `http://${LOOPBACK}:${ports[0]}`);
+  if (stripe) stack.onStop(stripe.stop);
+  Object.assign(env, stripe?.env);
   // Building the services also names a bad setting once, before each instance would.
   const { database } = createServices(patiently(env));
   await migrate(database).finally(() => database.close());

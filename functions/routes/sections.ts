@@ -58,13 +58,19 @@ export const SECTIONS: Section[] = [
   {
     paths: [
       '/v1/reservations/{id}/confirm',
+      '/v1/orders/{id}/paid',
       '/v1/orders/{id}/refunds',
+      '/v1/admin/payments',
       '/v1/orders',
       '/v1/orders/{id}',
       '/v1/sales/{id}/orders',
       '/v1/order-events',
     ],
     load: async () => (await import('./orders.ts')).orderRoutes,
+  },
+  {
+    paths: ['/v1/reservations/{id}/checkout', '/v1/payments/stripe/events', '/v1/payments/stripe/thanks'],
+    load: async () => (await import('./checkout.ts')).checkoutRoutes,
   },
   {
     paths: [

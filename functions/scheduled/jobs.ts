@@ -5,6 +5,7 @@ import { foldCategoryCounts } from './fold-category-counts.ts';
 import { pruneLocks } from './prune-locks.ts';
 import { pruneOutbox } from './prune-outbox.ts';
 import { rebuildBloom } from './rebuild-bloom.ts';
+import { reconcilePayments } from './reconcile-payments.ts';
 import { replayOutbox } from './replay-outbox.ts';
 import { tidyStorefront } from './tidy-storefront.ts';
 import { warmHotKeys } from './warm-hot-keys.ts';
@@ -18,6 +19,7 @@ export type Job = (services: Services) => Promise<object>;
 /** By the name that a `JobSignal` gives. The quick and urgent come first, and the one that is heavy on the CPU last. */
 export const JOBS: Record<string, Job> = {
   replayOutbox,
+  reconcilePayments,
   expireHolds,
   warmHotKeys,
   pruneOutbox,

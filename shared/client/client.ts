@@ -1,6 +1,7 @@
 // This runs in browsers too. It takes types from the rest of the project, and no code but `withLock`.
 import { type LockCalls, lockCalls } from './locks.ts';
 import { type OperatingCalls, operatingCalls } from './operating.ts';
+import { type PaymentCalls, paymentCalls } from './payments.ts';
 import { type SellingCalls, sellingCalls } from './selling.ts';
 import { type StorefrontCalls, storefrontCalls } from './storefront.ts';
 import { type ClientOptions, DEFAULT_TIMEOUT_MS, type Send, sender } from './transport.ts';
@@ -9,6 +10,8 @@ export type { Product } from '../catalog/product-schema.ts';
 export type { HeldLock, LockOptions, LockResult } from '../locks/with-lock.ts';
 export type { AuditEntry, Key, NewKey } from '../operations/operations-schema.ts';
 export type { KeyHolder, Role } from '../operations/roles.ts';
+export type { CheckoutOptions } from '../payments/checkout-schema.ts';
+export type { PaymentAttempt, PaymentRecords } from '../payments/payment-search.ts';
 export type { Order, OrderEvent, Refund } from '../sales/order-schema.ts';
 export type { Page } from '../sales/pages.ts';
 export type { Reservation } from '../sales/reservation-schema.ts';
@@ -20,7 +23,7 @@ export { BreakwaterError, type Refusal, type Result } from './results.ts';
 export type { Cart } from './storefront.ts';
 export type { ClientOptions };
 
-export interface Client extends SellingCalls, StorefrontCalls, LockCalls {
+export interface Client extends SellingCalls, PaymentCalls, StorefrontCalls, LockCalls {
   admin: SellingCalls['admin'] & OperatingCalls;
   /** With the server key: a client that acts for this shopper. */
   forShopper(shopperId: string): Client;
@@ -34,7 +37,7 @@ export function createClient(options: ClientOptions): Client {
     const locks = lockCalls(send, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     const selling = sellingCalls(send);
     const admin = { ...selling.admin, ...operatingCalls(send) };
-    return { ...selling, ...storefrontCalls(send), ...locks, admin, send, forShopper };
+    return { ...selling, ...paymentCalls(send), ...storefrontCalls(send), ...locks, admin, send, forShopper };
   }
 
   function forShopper(shopperId: string): Client {

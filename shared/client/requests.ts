@@ -6,6 +6,7 @@ export interface CallOptions {
   /** Take the place of the client's, for this call. */
   attempts?: number;
   timeoutMs?: number;
+  maxPauseMs?: number;
 }
 
 export interface KeyedOptions extends CallOptions {

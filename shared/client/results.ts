@@ -22,10 +22,11 @@ interface Particulars {
   unknown_item: { itemId: string };
   limit_reached: { limitPerShopper: number; reservations: Reservation[] };
   already_paid: { orderId: string };
-  refund_too_large: { itemId: string; refundable: number };
+  refund_too_large: { itemId?: string; refundable: number };
   cut_too_large: { removable: number };
   lock_busy: Omit<Busy, 'outcome'>;
   rate_limited: { retryAfterMs: number };
+  checkout_queued: { retryAfterMs: number };
 }
 
 export type Refusal<Code extends string = string> = Code extends unknown

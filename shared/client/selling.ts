@@ -1,9 +1,10 @@
 import type * as z from 'zod';
 import type { Product, ProductInput } from '../catalog/product-schema.ts';
-import type { Order, OrderEvent, Refund, RefundInput } from '../sales/order-schema.ts';
+import type { Order } from '../sales/order-schema.ts';
 import type { Page } from '../sales/pages.ts';
 import type { Line, Metadata, Reservation } from '../sales/reservation-schema.ts';
 import type { Audit, ListedSale, Sale, SaleInput, SalePatch, SaleStatus, StockChange } from '../sales/sale-schema.ts';
+import { type HoldPaymentCalls, holdPaymentCalls } from './payments.ts';
 import { at, type CallOptions, type KeyedOptions, keyed, type PageQuery } from './requests.ts';
 import type { Answer } from './results.ts';
 import type { Send } from './transport.ts';
@@ -41,23 +42,11 @@ export interface SellingCalls {
     ): Answer<Reservation, NoStock | NotOpen | KeyReused | 'limit_reached' | 'too_many_holds'>;
     orders(id: string, query?: PageQuery, options?: CallOptions): Answer<Page<Order>>;
   };
-  reservations: {
+  reservations: HoldPaymentCalls & {
     get(id: string, options?: CallOptions): Answer<Reservation>;
     list(query?: PageQuery, options?: CallOptions): Answer<Page<Reservation>>;
     extend(id: string, options?: CallOptions): Answer<Reservation, 'already_paid' | 'not_held' | 'not_extendable'>;
     cancel(id: string, options?: CallOptions): Answer<Reservation, 'already_paid'>;
-    /** Needs the server key. After `hold_lost`, void the payment. */
-    confirm(id: string, paymentRef: string, options?: CallOptions): Answer<Order, 'hold_lost' | 'already_paid'>;
-  };
-  orders: {
-    get(id: string, options?: CallOptions): Answer<Order>;
-    list(query?: PageQuery, options?: CallOptions): Answer<Page<Order>>;
-    refund(
-      id: string,
-      refund: z.input<typeof RefundInput>,
-      options?: KeyedOptions,
-    ): Answer<Refund, KeyReused | 'refund_too_large'>;
-    events(query?: PageQuery, options?: CallOptions): Answer<{ items: OrderEvent[]; nextCursor: string }>;
   };
   /** These need the admin key. */
   admin: {
@@ -112,14 +101,7 @@ export function sellingCalls(send: Send): SellingCalls {
       list: (query, options) => send('GET', '/v1/reservations', { ...options, query }),
       extend: (id, options) => send('POST', at`/v1/reservations/${id}/extend`, options),
       cancel: (id, options) => send('POST', at`/v1/reservations/${id}/cancel`, options),
-      confirm: (id, paymentRef, options) =>
-        send('POST', at`/v1/reservations/${id}/confirm`, { ...options, body: { paymentRef } }),
-    },
-    orders: {
-      get: (id, options) => send('GET', at`/v1/orders/${id}`, options),
-      list: (query, options) => send('GET', '/v1/orders', { ...options, query }),
-      refund: (id, refund, options) => send('POST', at`/v1/orders/${id}/refunds`, keyed(refund, options)),
-      events: (query, options) => send('GET', '/v1/order-events', { ...options, query }),
+      ...holdPaymentCalls(send),
     },
     admin: {
       getProduct: (id, options) => send('GET', at`/v1/admin/products/${id}`, options),

@@ -4,6 +4,7 @@ import { type Answer, BreakwaterError, type Failure, type Refusal, type Result }
 
 const PASSING_STATUSES = [429, 502, 503, 504];
 const FIRST_PAUSE_MS = 200;
+const MAX_JITTER_MS = 5000;
 export const DEFAULT_TIMEOUT_MS = 10_000;
 
 export interface ClientOptions {
@@ -32,7 +33,7 @@ export type Send = <Value, Code extends string = never>(
 type Reading = { value: unknown; headers: Headers } | { problem: Failure; retryAfterMs: number };
 
 export function sender(client: ClientOptions, shopperId?: string): Send {
-  const { url, credential, maxPauseMs = 5000, fetch = globalThis.fetch } = client;
+  const { url, credential, fetch = globalThis.fetch } = client;
   if (!/^https?:\/\//.test(url)) throw new TypeError('url must be an address such as https://api.shop.example.');
   const base = url.replace(/\/$/, '');
   /** Set once a shop's own middleware has turned an anonymous call away. */
@@ -63,7 +64,7 @@ export function sender(client: ClientOptions, shopperId?: string): Send {
 
   async function send(method: Method, path: Path, options: RequestOptions = {}): Promise<Result<unknown, string>> {
     if (path === undefined) return { ok: false, status: 400, code: 'invalid_request', detail: 'An id is not valid.' };
-    const { attempts = client.attempts ?? 4, signal } = options;
+    const { attempts = client.attempts ?? 4, maxPauseMs = client.maxPauseMs ?? 5000, signal } = options;
     const [target, body] = [base + path + queryString(options.query), JSON.stringify(options.body)];
     const calledAt = performance.now();
     // The credentials of the attempts that may have run.
@@ -90,7 +91,10 @@ export function sender(client: ClientOptions, shopperId?: string): Send {
       }
       if (PASSING_STATUSES.includes(status) && sent < attempts && retryAfterMs <= maxPauseMs) {
         // The random part keeps a crowd that was refused together from coming back together.
-        await pause(retryAfterMs + Math.random() * Math.min(FIRST_PAUSE_MS * 2 ** sent, maxPauseMs), signal);
+        await pause(
+          retryAfterMs + Math.random() * Math.min(FIRST_PAUSE_MS * 2 ** sent, maxPauseMs, MAX_JITTER_MS),
+          signal,
+        );
         continue;
       }
       // Being turned away at the door says nothing about an earlier attempt that got in.

@@ -57,6 +57,19 @@ export const SETTINGS = {
   ),
   visitorDays: integer('BREAKWATER_VISITOR_DAYS', 90, 1, 400),
 
+  stripeSecretKey: text('STRIPE_SECRET_KEY'),
+  stripeWebhookSecret: text('STRIPE_WEBHOOK_SECRET'),
+  stripeApiUrl: withDefault(
+    'https://api.stripe.com',
+    matching('STRIPE_API_URL', HTTPS_OR_LOOPBACK, 'an https:// address'),
+  ),
+  stripeCallsPerSecond: integer('STRIPE_CALLS_PER_SECOND', 25, 1, 10_000),
+  checkoutSuccessUrl: matching('BREAKWATER_CHECKOUT_SUCCESS_URL', HTTPS_OR_LOOPBACK, 'an https:// address'),
+  checkoutCancelUrl: matching('BREAKWATER_CHECKOUT_CANCEL_URL', HTTPS_OR_LOOPBACK, 'an https:// address'),
+  checkoutCountries: list('BREAKWATER_CHECKOUT_COUNTRIES', (code) => /^[A-Z]{2}$/.test(code), 'codes like US,CA'),
+  checkoutShippingRates: list('BREAKWATER_CHECKOUT_SHIPPING_RATES', (id) => /^shr_\w+$/.test(id), 'ids like shr_123'),
+  checkoutAutomaticTax: choice('BREAKWATER_CHECKOUT_AUTOMATIC_TAX', ['off', 'on']),
+
   memoryMb: integer('BREAKWATER_MEMORY_MB', 32, 1, 4096),
   fleetLoadsPerSecond: integer('BREAKWATER_FLEET_LOADS_PER_SECOND', 1000, 1, 1_000_000),
   instanceLoadsPerSecond: integer('BREAKWATER_INSTANCE_LOADS_PER_SECOND', 100, 1, 1_000_000),

@@ -12,7 +12,7 @@ const MAX_BATCH_SIZE = 64;
 const MAX_PENDING = 10_000;
 
 export type Change =
-  | (Ref & { kind: 'cancel' | 'extend' })
+  | (Ref & { kind: 'cancel' | 'extend' | 'checkout' })
   | (Ref & { kind: 'confirm'; paymentRef: string })
   | (Ref & { kind: 'refund'; key: string } & RefundInput)
   | ({ kind: 'adjust'; id: string; key: string } & StockChange);

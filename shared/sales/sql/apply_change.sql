@@ -31,11 +31,11 @@ begin
   -- These two states are for good, so a repeated call need not queue for the lock.
   elsif target = any (locked) or hold.state in ('confirmed', 'cancelled') then
     result := case kind
-      when 'confirm' then breakwater.confirm_reservation(hold, change ->> 'paymentRef')
+      when 'confirm' then breakwater.confirm_reservation(hold, change)
+      when 'checkout' then breakwater.change_checkout(hold, change)
       when 'cancel' then breakwater.cancel_reservation(hold)
       when 'extend' then breakwater.extend_reservation(hold)
-      when 'refund' then breakwater.refund_order(
-        paid, change ->> 'key', change -> 'lines', (change -> 'restock')::boolean, change ->> 'reason')
+      when 'refund' then breakwater.refund_order(paid, change)
       when 'adjust' then breakwater.adjust_stock(
         change ->> 'id', change ->> 'key', change ->> 'itemId', (change -> 'delta')::integer, change ->> 'reason')
     end;
