@@ -37,8 +37,12 @@ export async function importFile(env, products: number) {
 }
 
 /** What runs once in a while: the commands, the scheduled function and a sale's reports. */
-export async function commands() {
-  const [usual, tenfold] = [await atScale(1), await atScale(10)];
+export async function commands(_stores, { size }) {
+  const usual = await atScale(size(1, 0.1));
+  const tenfold = await size(
+    () => atScale(10),
+    () => usual,
+  )();
   return table(
     ['Work, at the usual size', 'Takes', 'At 10x the size'],
     Object.keys(usual).map((work) => [work, usual[work], tenfold[work]]),

@@ -1,18 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { startFleet } from '../support/fleet.ts';
+import { JWT_ENV } from './credentials.ts';
 import { rivalBundle } from './rivals/build.ts';
 
 export const OURS = 'Breakwater';
+export const OURS_OVER_TCP = 'Breakwater over TCP';
 
 /** Breakwater's built bundle with default settings, or a rival's, by its file's name. */
 export async function startEntrant(stores, name: string, { runtime, instances = 1, env = {} }) {
-  const bundle = name === OURS ? undefined : await rivalBundle(name, runtime);
-  return startFleet({ runtime, instances, bundle, env: { ...stores.env, ...env } });
+  const bundle = name.startsWith(OURS) ? undefined : await rivalBundle(name, runtime);
+  const tcp = name === OURS_OVER_TCP && { ...stores.tcpEnv, REDIS_URL: stores.env.REDIS_TCP_URL };
+  return startFleet({ runtime, instances, bundle, env: { ...stores.env, ...JWT_ENV, ...tcp, ...env } });
 }
 
 /** Adds to the figures of `run` what it cost the stores and the server, for each 1,000 requests. */
 export async function metered(stores, fleet, run) {
-  const [meter, before] = [await stores.meter(), usageOf(fleet)];
+  const [meter, rowsBefore, before] = [await stores.meter(), stores.rowCount(), usageOf(fleet)];
   const figures = await run();
   const after = usageOf(fleet);
   const perThousand = (count: number) => (1000 * count) / figures.requests;
@@ -21,13 +24,14 @@ export async function metered(stores, fleet, run) {
     redisCalls: perThousand(meter.redisCalls.length),
     billed: perThousand(await meter.billedCommands()),
     statements: perThousand(meter.statements.length),
+    rows: perThousand(stores.rowCount() - rowsBefore),
     cpuUs: (1000 * (after.cpuMs - before.cpuMs)) / figures.requests,
     peakMb: after.peakMb,
   };
 }
 
 /** For each delay, the entrants take turns, round after round. Returns each one's median of every figure. */
-export async function contest(stores, names: string[], { delays, rounds, warmUp, run, ...where }) {
+export async function contest(stores, names: string[], { delays = [2], rounds, warmUp, run, ...where }) {
   await using stack = new AsyncDisposableStack();
   const fleets = [];
   stores.setDelay(0);

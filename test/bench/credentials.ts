@@ -1,4 +1,4 @@
-import { SignJWT } from 'jose';
+import { createHmac } from 'node:crypto';
 import { drive, toWire } from './load.ts';
 
 export const JWT_ENV = {
@@ -10,6 +10,22 @@ export const JWT_ENV = {
 
 const bearer = (token: string) => ({ authorization: `Bearer ${token}` });
 const newShoppers = (count: number) => Array.from({ length: count }, () => crypto.randomUUID());
+
+const encode = (value: object) => Buffer.from(JSON.stringify(value)).toString('base64url');
+
+/** The headers of a shopper. The token is signed here without awaiting, so that a load can make one as it sends. */
+export function jwtOf(sub: string) {
+  const iat = Math.floor(Date.now() / 1000);
+  const claims = {
+    iss: JWT_ENV.BREAKWATER_JWT_ISSUER,
+    aud: JWT_ENV.BREAKWATER_JWT_AUDIENCE,
+    sub,
+    iat,
+    exp: iat + 3600,
+  };
+  const signed = `${encode({ alg: 'HS256' })}.${encode(claims)}`;
+  return bearer(`${signed}.${createHmac('sha256', JWT_ENV.BREAKWATER_JWT_SECRET).update(signed).digest('base64url')}`);
+}
 
 /** Each makes the headers of `count` new shoppers. */
 export const CREDENTIALS = {
@@ -31,11 +47,5 @@ export const CREDENTIALS = {
     return credentials;
   },
 
-  async 'a JWT (HS256)'(_fleet, count: number) {
-    const secret = new TextEncoder().encode(JWT_ENV.BREAKWATER_JWT_SECRET);
-    const claims = { iss: JWT_ENV.BREAKWATER_JWT_ISSUER, aud: JWT_ENV.BREAKWATER_JWT_AUDIENCE };
-    const sign = (sub: string) =>
-      new SignJWT({ ...claims, sub }).setProtectedHeader({ alg: 'HS256' }).setExpirationTime('1h').sign(secret);
-    return (await Promise.all(newShoppers(count).map(sign))).map(bearer);
-  },
+  'a JWT (HS256)': async (_fleet, count: number) => newShoppers(count).map(jwtOf),
 };

@@ -1,51 +1,55 @@
 import { contest, medians, metered, OURS, startEntrant } from './contest.ts';
-import { CREDENTIALS, JWT_ENV } from './credentials.ts';
+import { CREDENTIALS } from './credentials.ts';
 import { drive } from './load.ts';
 import { RUNTIME_NAMES, table, throughputReport } from './report.ts';
-import { openDrop, seedCatalog, shoppers } from './shop.ts';
+import { openDrop, SIZES, seedCatalog, shoppers } from './shop.ts';
 
-/** Runs one sale, and throws unless exactly as many shoppers won as could. */
-export async function runDrop(stores, fleet, { units, credentialsOf = undefined, ...load }) {
-  const { next, counts } = shoppers(fleet, await openDrop(fleet, units), credentialsOf);
-  const figures = await metered(stores, fleet, () => drive({ urls: fleet.urls, next, ...load }));
+const withJwts = CREDENTIALS['a JWT (HS256)'];
+
+/** Runs one sale of eight sizes for `total` new shoppers, and throws unless exactly as many won as could. */
+async function runDrop(stores, fleet, { units, total, seconds, credentials = undefined }) {
+  credentials ??= await withJwts(fleet, total);
+  const { next, counts } = shoppers(fleet, await openDrop(fleet, units, {}, SIZES), (n) => credentials[n], SIZES);
+  const figures = await metered(stores, fleet, () => drive({ urls: fleet.urls, next, total, seconds }));
   if (counts.winners !== Math.min(units, figures.requests))
     throw new Error(`${counts.winners} shoppers won ${units} units.`);
   return figures;
 }
 
-export async function drop(stores, { runtimes, delays, rounds, seconds }) {
+export async function drop(stores, { runtimes, delays, rounds, seconds, size }) {
   await seedCatalog(stores, 1);
-  const targets = { 'lua-drop': 2, 'lock-drop': 8 };
-  const warmUp = (fleet) => runDrop(stores, fleet, { units: 1000, seconds: 3 });
-  // A rival's thousandth loser costs what its last one would, so it is stopped early.
+  const total = size(32_000, 800);
+  const sale = { units: total / 100, total };
+  const warmUp = (fleet) => runDrop(stores, fleet, { ...sale, seconds: 2 * seconds });
+  // Without a memory of the sell-out, the thousandth loser costs what the last one would, so those stop early.
   const run = (fleet, name: string) =>
-    runDrop(stores, fleet, { units: 1000, total: 100_000, seconds: name === OURS ? 120 : 2 * seconds });
+    runDrop(stores, fleet, { ...sale, seconds: [OURS, 'lua-flag-drop'].includes(name) ? 120 : 2 * seconds });
   const heats = [];
   for (const runtime of runtimes) {
-    const names = [OURS, ...Object.keys(targets)];
-    heats.push(...(await contest(stores, names, { runtime, delays, rounds: Math.min(rounds, 3), warmUp, run })));
+    const names = [OURS, 'lua-drop', 'lua-flag-drop', 'lock-drop'];
+    heats.push(...(await contest(stores, names, { runtime, delays, rounds, warmUp, run })));
   }
-  return throughputReport(heats, () => targets);
+  return throughputReport(heats, { 'lua-drop': 2 });
 }
 
 export async function winners(stores, { delays, rounds, seconds }) {
   await seedCatalog(stores, 1);
-  const run = (fleet) => runDrop(stores, fleet, { units: 1_000_000, seconds });
+  const run = (fleet) => runDrop(stores, fleet, { units: 1_000_000, total: Math.ceil(20_000 * seconds), seconds });
   const heats = await contest(stores, [OURS, 'transaction'], { runtime: 'node', delays, rounds, warmUp: run, run });
-  return throughputReport(heats, () => ({ transaction: 3 }));
+  return throughputReport(heats, { transaction: 3 });
 }
 
-/** The drop again, with each shopper bringing a token of their own in place of the server key. */
-export async function callers(stores, { runtimes, rounds }) {
+/** The drop again, for each way to say who a shopper is. */
+export async function callers(stores, { runtimes, rounds, size }) {
   await seedCatalog(stores, 1);
-  const total = 20_000;
+  const total = size(8000, 800);
   const rows = [];
   for (const runtime of runtimes) {
-    await using fleet = await startEntrant(stores, OURS, { runtime, env: JWT_ENV });
+    await using fleet = await startEntrant(stores, OURS, { runtime });
     for (const [caller, mint] of Object.entries(CREDENTIALS)) {
       const results = [];
       // The first round warms up. Every round has new shoppers, so no token has been verified before.
-      for (let round = 0; round <= Math.min(rounds, 3); round++) {
+      for (let round = 0; round <= rounds; round++) {
         stores.faults.redis.delay(0);
         const credentials = await mint(fleet, total);
         stores.faults.redis.delay(2);
@@ -54,7 +58,7 @@ export async function callers(stores, { runtimes, rounds }) {
             units: total / 100,
             total,
             seconds: 120,
-            credentialsOf: (n) => credentials[n],
+            credentials,
           }),
         );
       }

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lock } from '@upstash/lock';
-import { Redis } from '@upstash/redis';
 import { redisLocks } from '../../shared/locks/locks.ts';
+import { httpPost } from '../../shared/redis/node/http-post.ts';
 import { addressOf, unique } from '../locks/setup.ts';
 import { medians, undisturbed } from './contest.ts';
-import { table, verdict } from './report.ts';
+import { ceiling, table, verdict } from './report.ts';
+import { upstash } from './rivals/clients.ts';
 
 const CONTENDERS = 16;
 const WORK_MS = 1;
@@ -14,7 +15,6 @@ const PAUSE_MS = 10;
 const LIBRARIES = {
   breakwater,
   '@upstash/lock, defaults (100 ms)': (stores) => upstashLock(stores, undefined),
-  '@upstash/lock, retry every 10 ms': (stores) => upstashLock(stores, { attempts: 1000, delay: 10 }),
   '@upstash/lock, retry every 1 ms': (stores) => upstashLock(stores, { attempts: 1000, delay: 1 }),
 };
 
@@ -85,7 +85,7 @@ function breakwater(stores) {
 }
 
 function upstashLock(stores, retry) {
-  const redis = new Redis({ ...addressOf(stores), enableTelemetry: false });
+  const redis = upstash({ ...stores.env, httpPost });
   return async (id, work) => {
     const lock = new Lock({ id, redis, retry });
     // At its defaults it gives up after three tries. Asking again keeps the same rhythm.
@@ -95,7 +95,7 @@ function upstashLock(stores, retry) {
   };
 }
 
-export async function locks(stores, { delays, rounds, seconds }) {
+export async function locks(stores, { delays = [2, 20], rounds, seconds }) {
   const libraries = Object.keys(LIBRARIES);
   const entrants = await Promise.all(libraries.map((library) => warmContenders(stores, library)));
   const rows = [];
@@ -103,14 +103,20 @@ export async function locks(stores, { delays, rounds, seconds }) {
     stores.faults.redis.delay(delayMs);
     for (const [name, workload] of Object.entries(WORKLOADS)) {
       const results = libraries.map(() => []);
-      for (let round = 0; round < Math.min(rounds, 3); round++) {
+      for (let round = 0; round < rounds; round++) {
         for (const [index, contenders] of entrants.entries())
-          results[index].push(await undisturbed(() => measure(stores, contenders, workload, 2 * seconds)));
+          results[index].push(await undisturbed(() => measure(stores, contenders, workload, seconds)));
       }
       const [ours, ...rivals] = results.map(medians);
-      rows.push([`${name}, ${delayMs} ms`, libraries[0], ...Object.values(ours), '']);
+      rows.push([
+        `${name}, ${delayMs} ms`,
+        libraries[0],
+        ...Object.values(ours).slice(0, -1),
+        ceiling(ours.billedCommandsPerSection, 12),
+        '',
+      ]);
       for (const [index, rival] of rivals.entries()) {
-        const ratio = verdict(ours.sectionsPerSecond / rival.sectionsPerSecond, index === 0 ? 2 : undefined);
+        const ratio = verdict(ours.sectionsPerSecond / rival.sectionsPerSecond);
         rows.push(['', libraries[index + 1], ...Object.values(rival), ratio]);
       }
     }

@@ -1,4 +1,4 @@
-/** About 900 bytes as JSON. */
+/** About 840 bytes as JSON. */
 export function benchProduct(n: number | string, edit = 0) {
   return {
     title: `Trail shoe ${n}`,

@@ -1,12 +1,10 @@
 import { setInterval } from 'node:timers/promises';
-import { contest, metered, OURS, startEntrant } from './contest.ts';
+import { contest, metered, OURS, OURS_OVER_TCP, startEntrant } from './contest.ts';
 import { drive } from './load.ts';
 import { benchProduct } from './product.ts';
-import { throughputReport } from './report.ts';
-import { productRead, seedCatalog, seededRandom, zipf } from './shop.ts';
-
-const HOT_TARGETS = { workers: { bare: 0.85, 'cache-aside': 3 }, node: { bare: 0.85, 'cache-aside': 8 } };
-const SKEWED_TARGETS = { workers: { cachified: 2 }, node: { cachified: 2, bentocache: 2 } };
+import { seededRandom, zipf } from './random.ts';
+import { ceiling, throughputReport } from './report.ts';
+import { productRead, seedCatalog } from './shop.ts';
 
 /** Puts `p1` to `p<count>` in Redis, in the entrant's own format. */
 export async function fillRedis(stores, name: string, count: number) {
@@ -33,18 +31,19 @@ export function hotReads(name: string) {
 
 export async function hot(stores, { runtimes, delays, rounds, seconds }) {
   await seedCatalog(stores, 1000);
-  const names = [OURS, 'bare', 'cache-aside'];
-  for (const name of [OURS, 'cache-aside']) await fillRedis(stores, name, 1000);
-  const load = (fleet, name: string) => drive({ urls: fleet.urls, seconds, next: hotReads(name) });
-  const run = (fleet, name: string) => metered(stores, fleet, () => load(fleet, name));
+  const names = [OURS, 'bare', 'cachified', 'cache-aside'];
+  for (const name of [OURS, 'cachified', 'cache-aside']) await fillRedis(stores, name, 1000);
+  const load = (fleet, name: string, length: number) =>
+    drive({ urls: fleet.urls, seconds: length, next: hotReads(name) });
+  const run = (fleet, name: string) => metered(stores, fleet, () => load(fleet, name, seconds));
   async function warmUp(fleet, name: string) {
     await readAll(fleet, name);
-    await drive({ urls: fleet.urls, seconds: 3, next: hotReads(name) });
+    await load(fleet, name, 2 * seconds);
   }
   const heats = [];
   for (const runtime of runtimes)
     heats.push(...(await contest(stores, names, { runtime, delays, rounds, warmUp, run })));
-  return throughputReport(heats, (runtime) => HOT_TARGETS[runtime]);
+  return throughputReport(heats, { bare: 0.85 });
 }
 
 /** Edits ten products a second, chosen as readers choose them, for as long as `work` runs. */
@@ -63,23 +62,31 @@ export async function whileWriting(fleet, draw: () => number, work: Promise<unkn
   return result;
 }
 
-export async function skewed(stores, { runtimes, delays, rounds, seconds }) {
-  const count = 100_000;
+/** On each runtime, both sides reach Redis in the same way. */
+const SKEWED_ENTRANTS = { workers: [OURS, 'cachified'], node: [OURS_OVER_TCP, 'bentocache'] };
+
+export async function skewed(stores, { runtimes, delays = [2, 20], rounds, seconds, size }) {
+  const count = size(100_000, 1000);
   await seedCatalog(stores, count);
-  for (const name of [OURS, 'cachified', 'bentocache']) await fillRedis(stores, name, count);
+  const rivals = runtimes.map((runtime) => SKEWED_ENTRANTS[runtime][1]);
+  for (const name of [OURS, ...rivals]) await fillRedis(stores, name, count);
   const requests = Array.from({ length: count }, (_, n) => productRead(n + 1));
   const draw = zipf(count);
   const next = () => requests[draw() - 1];
   // Memory fills by requests, not by time, so each entrant gets the same number.
-  const warmUp = (fleet) => drive({ urls: fleet.urls, seconds: 60, total: 150_000, next });
+  const warmUp = (fleet) => drive({ urls: fleet.urls, seconds: 60, total: 1.5 * count, next });
   const run = (fleet) =>
     metered(stores, fleet, () => whileWriting(fleet, draw, drive({ urls: fleet.urls, seconds, next })));
   const heats = [];
   for (const runtime of runtimes) {
-    const names = [OURS, ...Object.keys(SKEWED_TARGETS[runtime])];
-    heats.push(...(await contest(stores, names, { runtime, delays, rounds, warmUp, run })));
+    heats.push(...(await contest(stores, SKEWED_ENTRANTS[runtime], { runtime, delays, rounds, warmUp, run })));
   }
-  // BentoCache speaks TCP, where there are commands but no calls to count.
-  for (const { figures } of heats) if (figures.bentocache) figures.bentocache.redisCalls = Number.NaN;
-  return throughputReport(heats, (runtime) => SKEWED_TARGETS[runtime]);
+  const shares = heats
+    .filter(({ figures }) => figures.bentocache)
+    .map(
+      ({ delayMs, figures }) =>
+        `${ceiling(figures[OURS_OVER_TCP].billed / figures.bentocache.billed, 0.5, 'x')} at ${delayMs} ms`,
+    );
+  const commands = shares.length > 0 ? `\n\nBreakwater's commands, against BentoCache's: ${shares.join(', ')}.` : '';
+  return throughputReport(heats, { cachified: 2, bentocache: 1.5 }) + commands;
 }

@@ -1,14 +1,16 @@
-import { OURS } from './contest.ts';
+import { OURS, OURS_OVER_TCP } from './contest.ts';
 
 export const RUNTIME_NAMES = { workers: 'workerd', node: 'Node', lambda: 'Lambda' };
 
 export const LABELS = {
   [OURS]: OURS,
+  [OURS_OVER_TCP]: OURS_OVER_TCP,
   bare: 'bare Hono',
   'cache-aside': 'cache-aside',
-  cachified: 'cachified',
+  cachified: 'cachified, 1 s in memory',
   bentocache: 'BentoCache',
   'lua-drop': 'one Lua script',
+  'lua-flag-drop': 'the script and a sold-out flag',
   'lock-drop': 'lock, then DECR',
   transaction: 'one transaction',
 };
@@ -33,28 +35,22 @@ export function verdict(ratio: number, target?: number) {
   return target === undefined ? times : `${times} (${ratio >= target ? 'target' : '**short** of'} ${target})`;
 }
 
-/** `heats` are as `contest` returns them, and `targetsOn(runtime)` gives the ratios to reach, by rival. */
-export function throughputReport(heats, targetsOn) {
-  const head = [
-    'Runtime, Redis delay',
-    'Server',
-    'Requests/s',
-    'p50 ms',
-    'p99 ms',
-    'Redis calls',
-    'Billed',
-    'SQL',
-    'CPU µs',
-    'Peak MB',
-    'Breakwater is',
-  ];
-  const rows = heats.flatMap(({ runtime, delayMs, figures }) =>
-    Object.entries(figures).map(([name, f]) => [
-      name === OURS ? `${RUNTIME_NAMES[runtime]}, ${delayMs} ms` : '',
+/** A figure, beside the most that it should be. */
+export function ceiling(value: number, most: number, unit = '') {
+  return `${figure(value)}${unit} (${value <= most ? 'target' : '**over**'} ${figure(most)}${value <= most ? ' at most' : ''})`;
+}
+
+/** `heats` are as `contest` returns them, with Breakwater first. `targets` gives the ratios to reach, by rival. */
+export function throughputReport(heats, targets = {}) {
+  const head = ['Runtime, Redis delay', 'Server', 'Requests/s', 'p99 ms', 'Billed', 'SQL', 'Rows', 'CPU µs', 'Peak MB'];
+  const rows = heats.flatMap(({ runtime, delayMs, figures }) => {
+    const [ours] = Object.values(figures);
+    return Object.entries(figures).map(([name, f]) => [
+      f === ours ? `${RUNTIME_NAMES[runtime]}, ${delayMs} ms` : '',
       LABELS[name],
-      ...[f.perSecond, f.p50Ms, f.p99Ms, f.redisCalls, f.billed, f.statements, f.cpuUs, f.peakMb],
-      name === OURS ? '' : verdict(figures[OURS].perSecond / f.perSecond, targetsOn(runtime)[name]),
-    ]),
-  );
-  return table(head, rows);
+      ...[f.perSecond, f.p99Ms, f.billed, f.statements, f.rows, f.cpuUs, f.peakMb],
+      f === ours ? '' : verdict(ours.perSecond / f.perSecond, targets[name]),
+    ]);
+  });
+  return table([...head, 'Breakwater is'], rows);
 }

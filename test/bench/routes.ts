@@ -1,5 +1,4 @@
 import { median, metered, OURS, startEntrant } from './contest.ts';
-import { JWT_ENV } from './credentials.ts';
 import { drive, toWire } from './load.ts';
 import { figure, RUNTIME_NAMES, table, verdict } from './report.ts';
 import { catalogCases, lockCases, operatorCases, saleCases } from './route-cases.ts';
@@ -18,7 +17,7 @@ const TIMED_ELSEWHERE = {
 };
 
 // No limit is changed. The load stands for many browsers behind a proxy, which names each in this header.
-const ENV = { ...JWT_ENV, BREAKWATER_CLIENT_ADDRESS_HEADER: 'CF-Connecting-IP' };
+const ENV = { BREAKWATER_CLIENT_ADDRESS_HEADER: 'CF-Connecting-IP' };
 // Some routes make two statements at once, and 64 of those would be refused by the bulkhead.
 const CONNECTIONS = 48;
 // Locally each of a Worker's statements is a login, and more at once would outlast the deadline.
@@ -26,7 +25,7 @@ const WORKERD_SQL_CONNECTIONS = 8;
 const CALLS_ALONE = 5;
 
 /** Every route on one runtime, furthest from its floor first. */
-export async function routes(stores, { runtimes, seconds, only }) {
+export async function routes(stores, { runtimes, seconds, only, size }) {
   const runtime = runtimes.at(-1);
   await using fleet = await startEntrant(stores, OURS, { runtime, env: ENV });
   await using seeder = await startEntrant(stores, OURS, { runtime: 'node', env: { BREAKWATER_TIMEOUT_MS: '20000' } });
@@ -58,7 +57,7 @@ export async function routes(stores, { runtimes, seconds, only }) {
   }
 
   const results = new Map();
-  for (const scale of [1, 10]) {
+  for (const scale of size([1, 10], [1])) {
     await seedCatalog(stores, 10_000 * scale);
     await seeder.runScheduled();
     const cases = [];
@@ -76,7 +75,7 @@ export async function routes(stores, { runtimes, seconds, only }) {
   const rows = [...results.values()]
     .sort((a, b) => shareOf(a) - shareOf(b))
     .map((result) => {
-      const [name, floor, f, tenfold] = result;
+      const [name, floor, f, tenfold = f] = result;
       const costs = [f.cpuUs, f.callsAlone, f.redisCalls, f.billed, f.statements];
       return [name, f.perSecond, tenfold.perSecond, f.p99Ms, ...costs, `${verdict(shareOf(result))} ${floor}`];
     });

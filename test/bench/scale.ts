@@ -9,15 +9,14 @@ import { median, OURS, startEntrant, usageOf } from './contest.ts';
 import { drive, toWire } from './load.ts';
 import { figure, table } from './report.ts';
 
-const PRODUCTS = 1_000_000;
-
 /** A million products, imported through Node and served by workerd. */
-export async function scale(stores) {
+export async function scale(stores, { size }) {
+  const count = size(1_000_000, 2000);
   const rows = [];
   {
     await using node = await startEntrant(stores, OURS, { runtime: 'node' });
     const env = { BREAKWATER_URL: node.url, BREAKWATER_ADMIN_KEY: stores.env.BREAKWATER_ADMIN_KEY };
-    rows.push(['`breakwater import`, 2,000,000 rows in the worst order', await importFile(env, PRODUCTS)]);
+    rows.push(['`breakwater import`, 2,000,000 rows in the worst order', await importFile(env, count)]);
   }
   await stores.sql('vacuum analyze');
   await using fleet = await startEntrant(stores, OURS, { runtime: 'workers' });
@@ -38,12 +37,12 @@ export async function scale(stores) {
     wire: toWire({ path: `/v1/products/guess-${n}`, headers: fleet.server.headers }),
     check: (status: number) => status === 404,
   });
-  await drive({ urls: fleet.urls, seconds: 120, total: 50_000, next: guess });
+  await drive({ urls: fleet.urls, seconds: 120, total: count / 20, next: guess });
   rows.push(['Loads for 50,000 unknown ids', loadsIn(meter)]);
 
-  rows.push(...(await scan(stores)), ...(await pages(stores)));
+  rows.push(...(await scan(stores, count)), ...(await pages(stores)));
 
-  const brandOf = async () => (await fleet.server.get(`/v1/products/${productId(99_999)}`)).body.brand;
+  const brandOf = async () => (await fleet.server.get(`/v1/products/${productId(count / 10 - 1)}`)).body.brand;
   await brandOf();
   const updateSeconds = await seconds(() =>
     stores.sql(`update breakwater.products set brand = 'New' where id ~ '^product-\\d{1,5}$'`),
@@ -59,7 +58,7 @@ export async function scale(stores) {
 }
 
 /** In this process, where the heap can be collected and weighed. */
-async function scan(stores) {
+async function scan(stores, count: number) {
   const { catalog, caches } = createInstance(stores).services;
   const heapMb = () => {
     setFlagsFromString('--expose-gc');
@@ -72,7 +71,7 @@ async function scan(stores) {
   await caches.replay();
   const before = heapMb();
   const took = await seconds(async () => {
-    for (let first = 0; first < PRODUCTS; first += 1000) {
+    for (let first = 0; first < count; first += 1000) {
       if ((await readFrom(first)).size !== 1000) throw new Error('The scan missed a product.');
       // A meter keeps every call that it has seen, and a new one lets go of them.
       if (first % 10_000 === 0) await stores.meter();

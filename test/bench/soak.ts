@@ -1,21 +1,20 @@
 import { OURS, startEntrant, usageOf } from './contest.ts';
 import { drive, toWire } from './load.ts';
+import { zipf } from './random.ts';
 import { fillRedis, whileWriting } from './reads.ts';
 import { RUNTIME_NAMES, table } from './report.ts';
-import { openDrop, productRead, seedCatalog, shoppers, zipf } from './shop.ts';
-
-const PRODUCTS = 100_000;
-const MINUTES = 10;
+import { openDrop, productRead, seedCatalog, shoppers } from './shop.ts';
 
 /** Ten minutes of skewed reads, writes, unknown ids, a sold-out crowd and locks, with a scheduled run each minute. */
-export async function soak(stores, { runtimes }) {
-  await seedCatalog(stores, PRODUCTS);
-  await fillRedis(stores, OURS, PRODUCTS);
+export async function soak(stores, { runtimes, size }) {
+  const products = size(100_000, 1000);
+  await seedCatalog(stores, products);
+  await fillRedis(stores, OURS, products);
   await using stack = new AsyncDisposableStack();
   const fleets = [];
   for (const runtime of runtimes) fleets.push(stack.use(await startEntrant(stores, OURS, { runtime })));
   const [first] = fleets;
-  const [draw, crowd, { headers }] = [zipf(PRODUCTS), shoppers(first, await openDrop(first, 1000)), first.server];
+  const [draw, crowd, { headers }] = [zipf(products), shoppers(first, await openDrop(first, 1000)), first.server];
   stores.faults.redis.delay(2);
 
   let sent = 0;
@@ -33,8 +32,8 @@ export async function soak(stores, { runtimes }) {
   }
 
   const rows = [];
-  for (let minute = 1; minute <= MINUTES; minute++) {
-    const crowding = drive({ urls: fleets.map(({ url }) => url), seconds: 60, next });
+  for (let minute = 1; minute <= size(10, 1); minute++) {
+    const crowding = drive({ urls: fleets.map(({ url }) => url), seconds: size(60, 1), next });
     const [{ requests }] = await Promise.all([whileWriting(first, draw, crowding), first.runScheduled()]);
     rows.push([minute, requests, ...fleets.map((fleet) => usageOf(fleet).residentMb), await stores.redis.dbsize()]);
   }

@@ -3,10 +3,13 @@ import { LRUCache } from 'lru-cache';
 import { catalogApp, MEMORY_BYTES, ttlMsOf } from './catalog.ts';
 import { upstash } from './clients.ts';
 
+// What an entry was measured to take on Node's heap beside its text.
+const ENTRY_BYTES = 240;
+
 /** A memory tier of one second, which gives the same bound on staleness as Breakwater's, over Upstash. */
 export function createApp(env, waitUntil) {
   const redis = upstash(env);
-  const memory = new LRUCache({ maxSize: MEMORY_BYTES, sizeCalculation: ({ value }) => value.length });
+  const memory = new LRUCache({ maxSize: MEMORY_BYTES, sizeCalculation: ({ value }) => value.length + ENTRY_BYTES });
   const shared = {
     get: async (key: string) => JSON.parse(await redis.get(`cachified:${key}`)),
     set: (key: string, entry) => redis.set(`cachified:${key}`, JSON.stringify(entry), { px: totalTtl(entry.metadata) }),

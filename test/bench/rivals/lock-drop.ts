@@ -5,13 +5,13 @@ import { saleApp } from './sale.ts';
 export function createApp(env) {
   const redis = upstash(env);
   return saleApp(env, {
-    open: (sale: string, units: number) => redis.set(`stock:${sale}`, units),
-    async reserve(sale: string, shopper: string, quantity: number) {
+    open: (stock: string, units: number) => redis.set(`stock:${stock}`, units),
+    async reserve({ sale, stock, shopper, quantity }) {
       const lock = new Lock({ id: `lock:${sale}:${shopper}`, redis });
       if (!(await lock.acquire())) return 'busy';
       try {
         if (await redis.sismember(`buyers:${sale}`, shopper)) return 'limit_reached';
-        if ((await redis.decrby(`stock:${sale}`, quantity)) < 0) return 'sold_out';
+        if ((await redis.decrby(`stock:${stock}`, quantity)) < 0) return 'sold_out';
         await redis.sadd(`buyers:${sale}`, shopper);
         return 'held';
       } finally {

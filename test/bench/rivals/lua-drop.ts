@@ -7,12 +7,14 @@ if redis.call('SADD', KEYS[2], ARGV[1]) == 0 then return 'limit_reached' end
 redis.call('DECRBY', KEYS[1], ARGV[2])
 return 'held'`;
 
-export function createApp(env) {
+export function luaSale(env) {
   const redis = upstash(env);
   const script = redis.createScript(RESERVE);
-  return saleApp(env, {
-    open: (sale: string, units: number) => redis.set(`stock:${sale}`, units),
-    reserve: (sale: string, shopper: string, quantity: number) =>
-      script.exec([`stock:${sale}`, `buyers:${sale}`], [shopper, quantity]),
-  });
+  return {
+    open: (stock: string, units: number) => redis.set(`stock:${stock}`, units),
+    reserve: ({ sale, stock, shopper, quantity }) =>
+      script.exec([`stock:${stock}`, `buyers:${sale}`], [shopper, quantity]),
+  };
 }
+
+export const createApp = (env) => saleApp(env, luaSale(env));
