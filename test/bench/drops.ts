@@ -10,10 +10,18 @@ const withJwts = CREDENTIALS['a JWT (HS256)'];
 async function runDrop(stores, fleet, { units, total, seconds, credentials = undefined }) {
   credentials ??= await withJwts(fleet, total);
   const { next, counts } = shoppers(fleet, await openDrop(fleet, units, {}, SIZES), (n) => credentials[n], SIZES);
+  const rowsBefore = await storedRows(stores);
   const figures = await metered(stores, fleet, () => drive({ urls: fleet.urls, next, total, seconds }));
   if (counts.winners !== Math.min(units, figures.requests))
     throw new Error(`${counts.winners} shoppers won ${units} units.`);
-  return figures;
+  return { ...figures, rows: (1000 * ((await storedRows(stores)) - rowsBefore)) / figures.requests };
+}
+
+/** In all tables. The reply to a function's call does not show what it wrote. */
+async function storedRows(stores) {
+  const tables = await stores.sql('select relid::regclass::text as name from pg_stat_user_tables');
+  const counts = tables.map(({ name }) => `(select count(*) from ${name})`);
+  return Number((await stores.sql(`select ${counts.join(' + ')} as count`))[0].count);
 }
 
 export async function drop(stores, { runtimes, delays, rounds, seconds, size }) {

@@ -1,14 +1,28 @@
 import { median, metered, OURS, startEntrant } from './contest.ts';
 import { drive, toWire } from './load.ts';
+import { operationsCases } from './operations-cases.ts';
+import { queueCases } from './queue-cases.ts';
 import { figure, RUNTIME_NAMES, table, verdict } from './report.ts';
 import { catalogCases, lockCases, operatorCases, saleCases } from './route-cases.ts';
 import { seedCatalog } from './shop.ts';
 import { boardCases, contentCases, shopperCases, visitorError } from './storefront.ts';
 
 // Each seeds what it needs, and returns its cases. Writes come late, so that they do not disturb the reads.
-const GROUPS = [saleCases, shopperCases, boardCases, contentCases, lockCases, catalogCases, operatorCases];
+const GROUPS = [
+  saleCases,
+  queueCases,
+  shopperCases,
+  boardCases,
+  contentCases,
+  lockCases,
+  catalogCases,
+  operatorCases,
+  operationsCases,
+];
 
-const TIMED_ELSEWHERE = {
+const WITHOUT_A_ROW = {
+  'POST /v1/reservations/{id}/checkout': 'waits for Stripe',
+  'POST /v1/payments/stripe/events': 'waits for Stripe',
   'POST /v1/admin/imports': 'commands: a file in one request',
   'GET /v1/admin/sales/{id}/audit': 'commands',
   'POST /v1/admin/jobs/run': 'commands: the same jobs, as scheduled runs',
@@ -17,7 +31,7 @@ const TIMED_ELSEWHERE = {
 };
 
 // No limit is changed. The load stands for many browsers behind a proxy, which names each in this header.
-const ENV = { BREAKWATER_CLIENT_ADDRESS_HEADER: 'CF-Connecting-IP' };
+const ENV = { BREAKWATER_WEBHOOK_ADDRESSES: 'loopback', BREAKWATER_CLIENT_ADDRESS_HEADER: 'CF-Connecting-IP' };
 // Some routes make two statements at once, and 64 of those would be refused by the bulkhead.
 const CONNECTIONS = 48;
 // Locally each of a Worker's statements is a login, and more at once would outlast the deadline.
@@ -28,7 +42,10 @@ const CALLS_ALONE = 5;
 export async function routes(stores, { runtimes, seconds, only, size }) {
   const runtime = runtimes.at(-1);
   await using fleet = await startEntrant(stores, OURS, { runtime, env: ENV });
-  await using seeder = await startEntrant(stores, OURS, { runtime: 'node', env: { BREAKWATER_TIMEOUT_MS: '20000' } });
+  await using seeder = await startEntrant(stores, OURS, {
+    runtime: 'node',
+    env: { ...ENV, BREAKWATER_TIMEOUT_MS: '20000' },
+  });
   await using floors = await startEntrant(stores, 'floors', { runtime });
 
   /** A case takes 60% of `seconds`: it warms up, sends a few calls one by one, and is then timed. */
@@ -99,7 +116,7 @@ async function requireEveryRoute(fleet, cases) {
     .flatMap(([path, methods]) => Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`))
     .filter((route) => {
       const pattern = new RegExp(`^${route.replace(/\{\w+\}/g, '[^/]+')}$`);
-      return !(route in TIMED_ELSEWHERE || sent.some((request) => pattern.test(request)));
+      return !(route in WITHOUT_A_ROW || sent.some((request) => pattern.test(request)));
     });
   if (untimed.length > 0) throw new Error(`These routes have no case: ${untimed.join(', ')}`);
 }

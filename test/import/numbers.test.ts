@@ -54,7 +54,7 @@ test('a stated mark decides, and refuses the other', () => {
   expect(amountOf(['19,99'], 'USD', 'point')).toEqual({ problem: expect.stringContaining('decimal point') });
 });
 
-test('any amount as a locale writes it is exact under the right mark, and exact or refused without one', () => {
+test('any amount as a locale writes it is exact under the right mark, and exact or refused without one', async () => {
   const locales = fc.constantFrom(
     ['en-US', 'point'],
     ['en-IN', 'point'],
@@ -76,5 +76,5 @@ test('any amount as a locale writes it is exact under the right mark, and exact 
       );
     },
   );
-  fc.assert(property, { seed: 7, numRuns: 1000 });
+  await fc.assert(property, { seed: 7, numRuns: 1000 });
 });

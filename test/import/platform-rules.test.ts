@@ -76,7 +76,7 @@ describe('WooCommerce', () => {
     expect((await read(`${SALE},10,8,,${date}`)).errors).toEqual([finding(2, 'Date sale price ends', words)]);
   });
 
-  test('a time with an offset has passed exactly when its instant has', () => {
+  test('a time with an offset has passed exactly when its instant has', async () => {
     const nowMs = Date.parse('2027-03-01T12:00:00Z');
     const time = new ShopTime(nowMs, 'Asia/Kathmandu');
     const offsets = fc.constantFrom('Z', '+01:00', '-0800', '+05:45', '-03:30');
@@ -84,7 +84,7 @@ describe('WooCommerce', () => {
       const text = new Date(nowMs + minutes * 60_000).toISOString().slice(0, 16) + offset;
       expect(time.hasPassed(text, 'start')).toEqual([Date.parse(text) <= nowMs]);
     });
-    fc.assert(property, { seed: 3 });
+    await fc.assert(property, { seed: 3 });
   });
 
   test('escaped text is read, but a description stays HTML', async () => {
