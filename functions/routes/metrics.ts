@@ -1,40 +1,28 @@
 import * as z from 'zod';
 import { toPrometheus } from '../../shared/metrics/prometheus.ts';
+import { Vitals } from '../../shared/metrics/vitals-schema.ts';
 import { ignoreOutage } from '../../shared/runtime/fault.ts';
-import { Instant } from '../../shared/runtime/fields.ts';
 import { type Route, route } from '../http/route.ts';
 import { lastRun } from '../scheduled/heartbeat.ts';
 import type { Services } from '../services.ts';
 
 const common = { method: 'get', tag: 'Metrics', access: 'admin' } as const;
 
-const Sample = z.object({
-  atMs: z.int().meta({ description: "On Redis's clock." }),
-  counts: z.record(z.string(), z.number()).meta({ description: 'Running totals over all instances.' }),
-});
-
-const Vitals = z.object({
-  totals: Sample.nullable().meta({ description: 'Null while Redis is down.' }),
-  breakersOpen: z.object({ redis: z.boolean(), postgres: z.boolean() }),
-  replayLagMs: z.int().nullable(),
-  lastRun: z
-    .object({ finishedAt: Instant, ok: z.boolean(), jobs: z.record(z.string(), z.looseObject({ ok: z.boolean() })) })
-    .nullable(),
-});
-
 /** It answers with Redis down too, which is when an operator looks. */
-async function readVitals(services: Services): Promise<z.output<typeof Vitals>> {
+async function readVitals(services: Services, isWatching = false): Promise<Omit<Vitals, 'history'>> {
   const { counters, caches, redis, database } = services;
   const [fleet, replayLagMs, run] = await Promise.all([
-    counters.flush().catch(ignoreOutage),
+    counters.flush(isWatching).catch(ignoreOutage),
     caches.replayLagMs().catch(ignoreOutage),
-    lastRun(services).catch(ignoreOutage),
+    lastRun(services).then((run) => run ?? null, ignoreOutage),
   ]);
+  const read = { totals: fleet, replayLagMs, lastRun: run };
   return {
     totals: fleet ? { atMs: fleet.atMs, counts: fleet.counts } : null,
     breakersOpen: { redis: redis.guard.isOpen, postgres: fleet?.isDatabaseBreakerOpen ?? database.guard.isOpen },
     replayLagMs: replayLagMs ?? null,
     lastRun: run ?? null,
+    unknown: (['totals', 'replayLagMs', 'lastRun'] as const).filter((field) => read[field] === undefined),
   };
 }
 
@@ -66,13 +54,14 @@ const vitals = route(
     ...common,
     path: '/v1/admin/vitals',
     summary: 'The same figures as JSON, with their recent history',
+    description: 'While this is being called, instances report their counters every 2 s in place of every 30 s.',
     query: z.object({
       afterMs: z.coerce.number().int().min(0).max(1e15).default(0).meta({ description: 'Leaves out older history.' }),
     }),
-    replies: { 200: Vitals.extend({ history: z.array(Sample) }) },
+    replies: { 200: Vitals },
   },
   async ({ services, query, json }) => {
-    const present = await readVitals(services);
+    const present = await readVitals(services, true);
     const history = present.totals && (await services.counters.history(query.afterMs).catch(ignoreOutage));
     return json(200, { ...present, history: history ?? [] });
   },

@@ -1,6 +1,6 @@
-import type { BloomProgress } from '../../shared/cache/bloom.ts';
 import type { Services } from '../services.ts';
 
-export async function rebuildBloom({ caches }: Services): Promise<{ filters: Record<string, BloomProgress> }> {
-  return { filters: await caches.rebuildBlooms() };
+export async function rebuildBloom({ caches }: Services): Promise<object> {
+  const filters = await caches.rebuildBlooms();
+  return { filters, dueInMs: Object.values(filters).some(({ state }) => state === 'building') ? 0 : null };
 }

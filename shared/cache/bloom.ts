@@ -1,8 +1,15 @@
 import hashingModule from 'bloom-filters/dist/hashing/hashing.js';
+import clock from '../redis/clock.lua';
 import type { Argument } from '../redis/redis.ts';
-import type { CacheCore } from './core.ts';
+import { Script } from '../redis/script.ts';
+import bloom from './lua/bloom.lua';
+import buildStep from './lua/build-bloom.lua';
 import type { KeySource } from './options.ts';
-import { BUILD_BLOOM, type BuildStep } from './scripts.ts';
+import type { StateReader } from './state.ts';
+
+type BuildStep = [outcome: 'current' | 'due' | 'building' | 'built', progress: string];
+
+const BUILD_BLOOM = new Script<BuildStep>(clock, bloom, buildStep);
 
 // The module is CommonJS with a default export, which bundlers hand over in either of two ways.
 const Hashing = (hashingModule as unknown as { default?: typeof hashingModule }).default ?? hashingModule;
@@ -11,7 +18,8 @@ const hashing = new Hashing();
 // A new filter has 28% of its bits set, which leaves room for half as many keys again before it is rebuilt.
 const BITS_PER_KEY = 24;
 const MIN_BITS = 2 ** 20;
-const KEYS_PER_PAGE = 2000;
+// A page is one script, and cold reads wait for it.
+const KEYS_PER_PAGE = 1000;
 
 export interface BloomProgress {
   state: BuildStep[0];
@@ -26,14 +34,15 @@ export function hashesOf(key: string): string {
 
 /** Starts or resumes a build if one is due. A Worker cannot time its own CPU, so the bound is a count of keys. */
 export async function buildBloom(
-  core: CacheCore,
+  { redis, keys, runtime }: StateReader,
+  epoch: string,
   cache: string,
   source: KeySource,
   maxKeys: number,
 ): Promise<BloomProgress> {
-  const { redis, keys, runtime } = core;
-  const declared = [keys.state, keys.bloom(cache, 'live'), keys.bloom(cache, 'next'), keys.bloom(cache, 'progress')];
-  const step = (...args: Argument[]): Promise<BuildStep> => redis.runWithResend(BUILD_BLOOM, declared, args);
+  const declared = [keys.bloom(cache, 'live'), keys.bloom(cache, 'next'), keys.bloom(cache, 'progress')];
+  const step = (...args: Argument[]): Promise<BuildStep> =>
+    redis.runWithResend(BUILD_BLOOM, declared, [epoch, ...args]);
   const stopAt = runtime.now() + 20_000;
 
   let [state, progress] = await step('check');

@@ -1,45 +1,18 @@
 import { Fault } from '../runtime/fault.ts';
 import { within } from '../runtime/time.ts';
+import { nameOf, withFamilies } from './changes.ts';
 import type { CacheCore } from './core.ts';
-import { isRunning, VOUCH_MS } from './freshness.ts';
-import { type Copy, memoryId } from './memory.ts';
+import type { Copy } from './memory.ts';
 import { MemoryTier } from './memory-tier.ts';
-import type { Policy } from './options.ts';
+import { checkText, type Policy } from './options.ts';
 import { ReadThrough } from './read-through.ts';
-import type { Wanted } from './redis-tier.ts';
+import { type InlineLoader, LoadRefused, type Read, type ReadOptions, TIERS, type Tier, type Wanted } from './reads.ts';
+import { SingleFlight } from './single-flight.ts';
 
-/** Who answered, from best to worst. `stale` is a copy that nothing could vouch for. */
-export const TIERS = ['memory', 'redis', 'database', 'stale', 'fallback'] as const;
-export type Tier = (typeof TIERS)[number];
-
-export interface Read<Value> {
-  /** Undefined if the key is absent. */
-  readonly value: Value | undefined;
-  readonly tier: Tier;
-  /** The reload that this read set off behind an expired value. */
-  readonly refresh?: Promise<unknown>;
-}
-
-export interface ReadOptions {
-  /** Ask Redis even if memory has the key, and so see every write that has been acknowledged. */
-  skipMemory?: boolean;
-  meter?: {
-    /** Called before anything but memory is asked. It may throw to refuse the read. */
-    admit(): void;
-    /** Called with the number of keys that reached the loader or were unknown, and a tenth for `skipMemory`. */
-    charge(count: number): void;
-  };
-}
-
-interface Flight<Value> {
-  read: Promise<Read<Value>>;
-  startedAt: number;
-  writes: number;
-}
+export { type Read, type ReadOptions, TIERS, type Tier, worstTier } from './reads.ts';
 
 const MAX_KEYS_PER_READ = 1000;
 const MAX_TAGS_PER_KEY = 8;
-const KEY = /^[^\0\p{Cs}]{0,1024}$/u;
 const HITS_PER_SAMPLE = 16;
 // A value from Redis costs far less than a load, but `no-cache` must not make it free to ask for.
 const SKIPPING_MEMORY_CHARGE = 0.1;
@@ -48,30 +21,24 @@ const REFRESH_EVERY_MS = 500;
 const WARM_AHEAD_MS = 150_000;
 const COUNTERS = Object.fromEntries(TIERS.map((tier) => [tier, `reads{tier="${tier}"}`])) as Record<Tier, string>;
 
-export function worstTier(reads: readonly { tier: Tier }[]): Tier {
-  return TIERS[Math.max(0, ...reads.map(({ tier }) => TIERS.indexOf(tier)))] as Tier;
-}
-
 /** A named set of values, read through memory, Redis and a loader. Make one with `Caches.define`. */
 export class Cache<Value> {
   readonly policy: Policy<Value>;
   readonly #core: CacheCore;
   readonly #memory: MemoryTier<Value>;
   readonly #through: ReadThrough<Value>;
-  readonly #flights = new Map<string, Flight<Value>>();
+  readonly #flights: SingleFlight<Value>;
   /** Keys that were served past their expiry, and wait for the next refresh. */
   readonly #expired = new Set<string>();
   #refreshAt = 0;
   #logAt = 0;
-  /** How near its expiry a reader refreshes a value. */
-  readonly #aheadMs: number;
 
   constructor(core: CacheCore, policy: Policy<Value>) {
     this.policy = policy;
     this.#core = core;
     this.#memory = new MemoryTier(core, policy);
     this.#through = new ReadThrough(core, policy, this.#memory);
-    this.#aheadMs = policy.expiry.mode === 'never' ? -2 * policy.staleMs : 0;
+    this.#flights = new SingleFlight(core, (wanted) => this.#through.read(wanted));
   }
 
   async get(key: string, options?: ReadOptions): Promise<Value | undefined> {
@@ -86,37 +53,66 @@ export class Cache<Value> {
 
   /** The answer if memory has it fresh. It awaits nothing. */
   peek(key: string, now = this.#core.runtime.now()): Read<Value> | undefined {
-    const core = this.#core;
-    const copy = this.#memory.vouched(key, now);
+    const copy = this.#remembered(key, now);
     if (copy === undefined) return undefined;
-    core.keepUp(now);
-    this.#refreshIfDue(key, copy, now);
-    if (++copy.hits % HITS_PER_SAMPLE === 0) core.hotKeys.note(memoryId(this.policy.name, key), HITS_PER_SAMPLE);
-    core.runtime.metrics.add(COUNTERS.memory);
+    if (this.#isDue(copy, now)) this.#expired.add(key);
+    if (this.#expired.size > 0 && now >= this.#refreshAt) this.#refreshExpired(now);
+    if (++copy.hits % HITS_PER_SAMPLE === 0) this.#core.hotKeys?.note(nameOf(this.policy.name, key), HITS_PER_SAMPLE);
     return copy;
   }
 
   /** As `get`, and says which tier answered. */
-  async read(key: string, options: ReadOptions = {}): Promise<Read<Value>> {
-    return (options.skipMemory ? undefined : this.peek(key)) ?? this.#miss(key, options);
+  read(key: string, options: ReadOptions = {}): Promise<Read<Value>> {
+    return this.#core.runtime.complete(async () => (!options.skipMemory && this.peek(key)) || this.#miss(key, options));
   }
 
-  async readMany(keys: string[], options: ReadOptions = {}): Promise<Read<Value>[]> {
-    if (keys.length > MAX_KEYS_PER_READ)
-      throw new Fault('invalid_input', `Read ${MAX_KEYS_PER_READ} keys at most at once.`);
-    const remembered = keys.map((key) => (options.skipMemory ? undefined : this.peek(key)));
-    if (remembered.every((read) => read !== undefined)) return remembered;
-    return Promise.all(keys.map((key, index) => remembered[index] ?? this.#miss(key, options)));
+  readMany(keys: string[], options: ReadOptions = {}): Promise<Read<Value>[]> {
+    return this.#core.runtime.complete(async () => {
+      if (keys.length > MAX_KEYS_PER_READ) {
+        throw new Fault('invalid_input', `Read ${MAX_KEYS_PER_READ} keys at most at once.`);
+      }
+      const remembered = keys.map((key) => (options.skipMemory ? undefined : this.peek(key)));
+      if (remembered.every((read) => read !== undefined)) return remembered;
+      return Promise.all(keys.map((key, index) => remembered[index] ?? this.#miss(key, options)));
+    });
+  }
+
+  /** As `read`, with a loader that belongs to this call. */
+  readWith(key: string, inline: InlineLoader<Value>, options: ReadOptions = {}): Promise<Read<Value>> {
+    const { runtime } = this.#core;
+    return runtime.complete(async () => {
+      const now = runtime.now();
+      const copy = options.skipMemory ? undefined : this.#remembered(key, now);
+      if (copy === undefined) return this.#miss(key, options, inline);
+      if (!this.#isDue(copy, now)) return copy;
+      const refresh = this.#flights.read(this.#want(key, inline)).then((read) => read.refresh);
+      runtime.defer('refreshing a cached value', refresh);
+      return { value: copy.value, tier: copy.tier, refresh };
+    });
   }
 
   /** Call after changing data that no trigger watches. */
   invalidate(keys: string | string[]): Promise<void> {
-    return this.#core.invalidate(this.policy.name, [keys].flat(), []);
+    return this.#core.invalidate({ caches: [{ cache: this.policy.name, keys: [keys].flat() }], tags: [] });
   }
 
   /** Invalidates every key. */
   clear(): Promise<void> {
-    return this.#core.invalidate(this.policy.name, null, []);
+    return this.#core.invalidate({ caches: [{ cache: this.policy.name, keys: null }], tags: [] });
+  }
+
+  /** For personal data: deletes the keys from Redis and this instance, and leaves their names in no outbox or log. */
+  async erase(keys: string[]): Promise<void> {
+    const { memory, validator, hotKeys } = this.#core;
+    const names = keys.map((key) => nameOf(this.policy.name, key));
+    memory.drop(names);
+    if (validator === undefined || keys.length === 0) return;
+    const { states } = validator;
+    await states.redis.command(
+      'DEL',
+      keys.map((key) => states.keys.entry(this.policy.name, key)),
+    );
+    await hotKeys?.forget(names);
   }
 
   /** Loads those of the keys that Redis lacks or that are about to expire, and returns how many they were. */
@@ -124,95 +120,90 @@ export class Cache<Value> {
     const reads = keys
       .filter((key) => this.#accepts(key))
       .map(async (key) => {
-        const { tier, refresh } = await this.#through.read(this.#want(key, WARM_AHEAD_MS), true);
-        await refresh;
-        return tier === 'database' || refresh !== undefined;
+        const { tier, refresh } = await this.#through.read({ ...this.#want(key), aheadMs: WARM_AHEAD_MS });
+        return tier === 'database' || (await refresh) === true;
       });
     return (await within(Promise.all(reads), 2 * this.#through.timeoutMs, 'Warming')).filter(Boolean).length;
   }
 
-  async #miss(key: string, { skipMemory = false, meter }: ReadOptions): Promise<Read<Value>> {
-    if (!this.#accepts(key)) return { value: undefined, tier: 'memory' };
-    const { runtime, freshness } = this.#core;
-    const now = runtime.now();
-    const isStuck = freshness.replayStuck.holds(now);
-    if (isStuck || freshness.redisDown.holds(now)) this.#core.keepUp(now);
+  /** How long until one of the keys, just warmed, needs it again. */
+  warmAgainInMs(keys: string[]): number {
+    if (this.policy.expiry.mode === 'never') return 0;
+    const earliest = keys.reduce((at, key) => {
+      const copy = this.#memory.any(key);
+      return copy?.value === undefined ? at : Math.min(at, copy.refreshAt);
+    }, Number.POSITIVE_INFINITY);
+    return earliest - WARM_AHEAD_MS - this.#core.runtime.now();
+  }
 
-    // While replay is stuck, asking Redis would only bring the same copy.
-    const copy = isStuck && !skipMemory ? this.#memory.any(key) : undefined;
-    let read = copy !== undefined && now < copy.expiresAt ? asStale(copy) : undefined;
-    if (copy !== undefined && read !== undefined) this.#refreshIfDue(key, copy, now);
-    if (read === undefined) {
-      meter?.admit();
-      const shared = runtime.join(
-        this.#join(key, skipMemory),
-        this.#through.timeoutMs,
-        `Reading "${this.policy.name}"`,
-      );
-      read = await shared.catch((error: unknown) => this.#despite(error, key));
-      if (read.tier === 'database' || read.value === undefined) meter?.charge(1);
-      else if (skipMemory) meter?.charge(SKIPPING_MEMORY_CHARGE);
-    }
+  #remembered(key: string, now: number): Copy<Value> | undefined {
+    const copy = this.#memory.fresh(key, now);
+    if (copy === undefined) return undefined;
+    this.#core.validator?.pollIfDue(now);
+    this.#core.runtime.metrics.add(COUNTERS.memory);
+    return copy;
+  }
+
+  async #miss(key: string, options: ReadOptions, inline?: InlineLoader<Value>): Promise<Read<Value>> {
+    if (!this.#accepts(key)) return { value: undefined, tier: 'memory' };
+    const { runtime } = this.#core;
+    const { skipMemory = false, meter } = options;
+    const wanted = { ...this.#want(key, inline), fromLeader: skipMemory, meter };
+    const reading = this.#through.loads.isNested ? this.#through.read(wanted) : this.#flights.read(wanted);
+    const read = await runtime
+      .join(reading, this.#through.timeoutMs, `Reading "${this.policy.name}"`)
+      .catch((error: unknown) => this.#staleIfError(error, wanted));
+    if (read.tier === 'database' || read.value === undefined) meter?.charge(1);
+    else if (skipMemory) meter?.charge(SKIPPING_MEMORY_CHARGE);
     runtime.metrics.add(COUNTERS[read.tier]);
     return read;
   }
 
-  /** A copy of any age, else the fallback, else the error. */
-  #despite(error: unknown, key: string): Read<Value> {
+  /** A copy, else the fallback, else the error. Never an absence: an old "not found" could be a false one. */
+  #staleIfError(error: unknown, { key, inline }: Wanted<Value>): Read<Value> {
+    if (error instanceof LoadRefused) throw error.cause;
     const { runtime } = this.#core;
     const { name, fallback } = this.policy;
-    const read = asStale(this.#memory.any(key)) ?? (fallback && { value: fallback(key), tier: 'fallback' as const });
-    if (read === undefined) throw error;
+    const [copy, now] = [this.#memory.any(key), runtime.now()];
+    const hasCopy = copy?.value !== undefined && (inline === undefined || now < copy.expiresAt + inline.staleIfErrorMs);
+    if (!hasCopy && fallback === undefined) throw error;
     // In an outage every read comes here.
-    if (runtime.now() >= this.#logAt) {
-      this.#logAt = runtime.now() + 1000;
+    if (now >= this.#logAt) {
+      this.#logAt = now + 1000;
       runtime.logFault(error, { during: `reading "${name}"` });
     }
-    return read;
+    return hasCopy ? { value: copy.value, tier: 'stale' } : { value: fallback?.(key), tier: 'fallback' };
+  }
+
+  /** True once for each `recheckMs` that a copy is past its expiry. */
+  #isDue(copy: Copy, now: number): boolean {
+    if (now < copy.refreshAt) return false;
+    copy.refreshAt = now + this.#memory.recheckMs;
+    return true;
   }
 
   /** Nobody waits for a refresh, so expired keys gather for a moment and share one lookup and one load. */
-  #refreshIfDue(key: string, copy: Copy, now: number): void {
-    if (now >= copy.refreshAt) {
-      copy.refreshAt = now + this.#memory.recheckMs;
-      this.#expired.add(key);
-    }
-    if (this.#expired.size === 0 || now < this.#refreshAt) return;
+  #refreshExpired(now: number): void {
     const keys = [...this.#expired].slice(0, MAX_KEYS_PER_READ);
     this.#expired.clear();
     this.#refreshAt = now + REFRESH_EVERY_MS;
-    this.#core.runtime.defer('refreshing cached values', Promise.all(keys.map((key) => this.#join(key, true))));
-  }
-
-  /** Readers of one key share a read, as long as it is recent enough to be fresh for them. */
-  #join(key: string, skipMemory: boolean): Promise<Read<Value>> {
-    const { runtime, freshness } = this.#core;
-    const [now, { writes }, present] = [runtime.now(), freshness, this.#flights.get(key)];
-    if (!skipMemory && present?.writes === writes && isRunning(present.startedAt + VOUCH_MS, now)) return present.read;
-
-    const read = this.#through.read(this.#want(key, this.#aheadMs), skipMemory).finally(() => {
-      if (this.#flights.get(key)?.read === read) this.#flights.delete(key);
-    });
-    this.#flights.set(key, { read, startedAt: now, writes });
-    return runtime.share(read);
+    const reads = keys.map(async (key) => this.#flights.read(this.#want(key)));
+    this.#core.runtime.defer('refreshing cached values', Promise.all(reads));
   }
 
   #accepts(key: string): boolean {
-    if (typeof key !== 'string' || !KEY.test(key)) {
-      throw new Fault('invalid_input', 'A cache key must be a string of 1,024 characters at most, with no NUL.');
-    }
+    checkText(key, 'key');
     return this.policy.accepts?.(key) ?? true;
   }
 
-  #want(key: string, aheadMs: number): Wanted {
-    const tags = this.policy.tags(key);
-    if (tags.length > MAX_TAGS_PER_KEY)
+  #want(key: string, inline?: InlineLoader<Value>): Wanted<Value> {
+    const { name, expiry } = this.policy;
+    const tags = inline?.tags ?? this.policy.tags(key);
+    if (tags.length > MAX_TAGS_PER_KEY) {
       throw new Fault('invalid_input', `A key may have ${MAX_TAGS_PER_KEY} tags at most.`);
-    return { key, tags, aheadMs };
+    }
+    for (const tag of tags) checkText(tag, 'tag');
+    const aheadMs = expiry.mode === 'never' ? Number.NEGATIVE_INFINITY : 0;
+    return { key, name: nameOf(name, key), tags: withFamilies(name, tags), aheadMs, fromLeader: false, inline };
   }
-}
-
-/** Never an absence: an old "not found" could be a false one. */
-function asStale<Value>(copy: Read<Value> | undefined): Read<Value> | undefined {
-  return copy?.value === undefined ? undefined : { value: copy.value, tier: 'stale' };
 }

@@ -1,108 +1,74 @@
-import { Batcher } from '../runtime/batcher.ts';
-import { Fault } from '../runtime/fault.ts';
+// biome-ignore lint/style/noRestrictedImports: Workers has this module too, and nothing else can tell who is calling.
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { Fault, messageOf } from '../runtime/fault.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { fitsBytes } from '../runtime/text.ts';
 import { within } from '../runtime/time.ts';
-import type { CacheCore } from './core.ts';
-import type { Mark } from './feed.ts';
-import { drawFreshMs, type Policy } from './options.ts';
-import type { Fill, Lease, RedisTier } from './redis-tier.ts';
+import type { Stored } from './entries.ts';
+import { drawFreshMs, type Lifetime, type Policy } from './options.ts';
+import type { InlineLoader, Wanted } from './reads.ts';
 
-export const BATCH_LIMITS = { maxBatchSize: 200, maxRunning: 4, maxPending: 10_000 };
 const MAX_VALUE_BYTES = 2 ** 20;
+const MAX_NESTING = 32;
 
-export interface Loaded {
-  /** Undefined for a key that is absent. */
-  text: string | undefined;
-  freshMs: number;
-}
+/** The calls of loaders that the present code runs in, outermost first. */
+const calls = new AsyncLocalStorage<{ loader: object }[]>();
 
-export interface Filled extends Loaded {
-  /** False if the key changed during the load, or Redis could not say. */
-  isStored: boolean;
-}
-
-export interface LoadedAlone extends Loaded {
-  startedAt: number;
-  mark: Mark;
-}
-
-/** Calls one cache's `load`, in batches and under a deadline. */
+/** Calls one cache's `load` under a deadline, and encodes what it gives. */
 export class Loader<Value> {
-  readonly #core: CacheCore;
+  readonly #runtime: Runtime;
   readonly #policy: Policy<Value>;
-  readonly #redis: RedisTier<Value>;
-  // A value that is too large fails alone, so it travels through its batch as a result.
-  readonly #leased: Batcher<Lease, Filled | Fault>;
-  readonly #alone: Batcher<string, LoadedAlone | Fault>;
 
-  constructor(core: CacheCore, policy: Policy<Value>, redis: RedisTier<Value>) {
-    this.#core = core;
+  constructor(runtime: Runtime, policy: Policy<Value>) {
+    this.#runtime = runtime;
     this.#policy = policy;
-    this.#redis = redis;
-    const timeoutMs = 2 * policy.timeoutMs + core.runtime.settings.timeoutMs;
-    const limits = { ...BATCH_LIMITS, what: `Loading "${policy.name}"`, timeoutMs };
-    this.#leased = new Batcher(core.runtime, { ...limits, run: (leases) => this.#loadAndFill(leases) });
-    this.#alone = new Batcher(core.runtime, { ...limits, run: (keys) => this.#loadAlone(keys) });
   }
 
-  underLease(lease: Lease): Promise<Filled> {
-    return this.#leased.add(lease).then(orThrow);
+  /** The call of this cache's own `load` that the present code runs in, if there is one. */
+  get call(): object | undefined {
+    return calls.getStore()?.findLast(({ loader }) => loader === this);
   }
 
-  /** Without Redis, and so under this instance's own budget. */
-  alone(key: string): Promise<LoadedAlone> {
-    return this.#alone.add(key).then(orThrow);
+  /** A key with an inline loader comes alone. A value that cannot be stored is a `Fault`, and fails no other. */
+  async load(batch: Wanted<Value>[]): Promise<(Stored | Fault)[]> {
+    const { name, timeoutMs } = this.#policy;
+    const inline = batch[0]?.inline;
+    const keys = batch.map(({ key }) => key);
+    this.#runtime.metrics.add('database_loads');
+    const loading = inline ? Promise.all([inline.load()]) : this.#loadKeys(keys);
+    return (await within(loading, timeoutMs, `Loading "${name}"`)).map((value) => this.#encode(value, inline));
   }
 
-  async #loadAndFill(leases: Lease[]): Promise<(Filled | Fault)[]> {
-    const { runtime } = this.#core;
-    const loads = await this.#load(leases.map(({ key }) => key)).catch(async (error: unknown) => {
-      await this.#redis.fill(leases.map(giveBack)).catch(() => {});
-      throw error;
-    });
-    const fills = leases.map((lease, index) => this.#toFill(lease, loads[index] as Loaded | Fault));
-    const stored = await this.#redis.fill(fills).catch((error: unknown): boolean[] => {
-      runtime.logFault(error, { during: 'filling the cache' });
-      return [];
-    });
-    return loads.map((load, index) => (load instanceof Fault ? load : { ...load, isStored: stored[index] === true }));
+  async #loadKeys(keys: string[]): Promise<(Value | undefined)[]> {
+    const { name, load } = this.#policy;
+    const outer = calls.getStore() ?? [];
+    if (outer.filter(({ loader }) => loader === this).length >= MAX_NESTING) {
+      throw new Fault('invalid_input', `The loader of "${name}" reads its own cache over ${MAX_NESTING} levels deep.`);
+    }
+    const values = await calls.run([...outer, { loader: this }], () => load([...new Set(keys)]));
+    return keys.map((key) => values.get(key));
   }
 
-  async #loadAlone(keys: string[]): Promise<(LoadedAlone | Fault)[]> {
-    const core = this.#core;
-    await core.awaitLoadBudget(this.#policy.timeoutMs);
-    const start = { startedAt: core.runtime.now(), mark: core.feed.mark() };
-    return (await this.#load(keys)).map((load) => (load instanceof Fault ? load : { ...load, ...start }));
-  }
-
-  async #load(keys: string[]): Promise<(Loaded | Fault)[]> {
-    const { name, load, codec, timeoutMs, expiry, absentMs } = this.#policy;
-    this.#core.runtime.metrics.add('database_loads');
-    const values = await within(load([...new Set(keys)]), timeoutMs, `Loading "${name}"`);
-    return keys.map((key) => {
-      const value = values.get(key);
-      if (value === undefined) return { text: undefined, freshMs: absentMs };
+  #encode(value: Value | undefined, inline: InlineLoader<Value> | undefined): Stored | Fault {
+    const { name, codec } = this.#policy;
+    const { freshMs, staleMs } = inline?.lifetime(value) ?? this.#lifetime(value);
+    const freshUntil = this.#runtime.now() + freshMs;
+    const times = { freshUntil, expiresAt: freshUntil + staleMs };
+    if (value === undefined) return { text: undefined, ...times };
+    try {
       const text = codec.encode(value);
-      if (!fitsBytes(text, MAX_VALUE_BYTES)) {
-        return new Fault('value_too_large', `A value of the cache "${name}" is over the limit of 1 MB.`);
-      }
-      return { text, freshMs: drawFreshMs(expiry) };
-    });
+      if (typeof text !== 'string') throw new Error(`a ${typeof value} has no text`);
+      if (fitsBytes(text, MAX_VALUE_BYTES)) return { text, ...times };
+      return new Fault('value_too_large', `A value of the cache "${name}" is over the limit of 1 MB.`);
+    } catch (cause) {
+      return new Fault('invalid_input', `A value of the cache "${name}" cannot be encoded: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
   }
 
-  #toFill(lease: Lease, load: Loaded | Fault): Fill {
-    if (load instanceof Fault) return giveBack(lease);
-    const { text, freshMs } = load;
-    if (text === undefined) return { lease, kind: 'absent', text: '', freshMs, keptMs: freshMs };
-    return { lease, kind: 'value', text, freshMs, keptMs: freshMs + this.#policy.staleMs };
+  #lifetime(value: Value | undefined): Lifetime {
+    const { absentMs, expiry, staleMs } = this.#policy;
+    return value === undefined ? { freshMs: absentMs, staleMs: 0 } : { freshMs: drawFreshMs(expiry), staleMs };
   }
-}
-
-function giveBack(lease: Lease): Fill {
-  return { lease, kind: 'none', text: '', freshMs: 0, keptMs: 0 };
-}
-
-function orThrow<T>(result: T | Fault): T {
-  if (result instanceof Fault) throw result;
-  return result;
 }

@@ -1,6 +1,7 @@
 import { Fault } from '../runtime/fault.ts';
 
 export const CACHE_NAME = /^[\w.-]{1,48}$/;
+const KEY = /^[^\0\p{Cs}]{0,1024}$/u;
 const DAY_MS = 86_400_000;
 
 export type Expiry =
@@ -26,6 +27,21 @@ export interface KeySource {
   count(): Promise<number>;
   /** In a stable order, starting after `after`, which is null for the first page. */
   page(after: string | null, limit: number): Promise<string[]>;
+}
+
+/** What JSON makes of a value: a `Date`, for one, becomes a string. */
+export type Json<Value> = Value extends { toJSON(): infer Plain }
+  ? Plain
+  : Value extends ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
+    ? Record<string, never>
+    : Value extends object
+      ? { [Key in keyof Value]: Json<Value[Key]> }
+      : Value;
+
+/** For how long a value is fresh, and for how long after that it is served while one reader refreshes it. */
+export interface Lifetime {
+  freshMs: number;
+  staleMs: number;
 }
 
 export type ChangedRow = Record<string, unknown>;
@@ -69,25 +85,37 @@ export interface Policy<Value> extends CacheOptions<Value> {
 }
 
 const NO_TAGS: string[] = [];
+const RANGES = {
+  ttlMs: [1, 365 * DAY_MS],
+  staleMs: [0, 365 * DAY_MS],
+  staleIfErrorMs: [0, 365 * DAY_MS],
+  absentMs: [0, DAY_MS],
+  timeoutMs: [1, 20_000],
+  version: [0, 1e9],
+} as const;
 
 export function toPolicy<Value>(options: CacheOptions<Value>, defaultTimeoutMs: number): Policy<Value> {
   const { name, absentMs = 30_000, version = 1, timeoutMs = defaultTimeoutMs } = options;
   const expiry = options.expiry ?? { mode: 'logical', ttlMs: 3_600_000 };
   const staleMs = expiry.mode === 'never' ? 30 * DAY_MS : expiry.mode === 'logical' ? (expiry.staleMs ?? DAY_MS) : 0;
   checkCacheName(name);
-  const limits: [string, number, number, number][] = [
-    ['ttlMs', expiry.mode === 'never' ? 1 : expiry.ttlMs, 1, 365 * DAY_MS],
-    ['staleMs', staleMs, 0, 365 * DAY_MS],
-    ['absentMs', absentMs, 0, DAY_MS],
-    ['timeoutMs', timeoutMs, 1, 20_000],
-    ['version', version, 0, 1e9],
-  ];
-  for (const [option, value, min, max] of limits) {
-    if (Number.isInteger(value) && value >= min && value <= max) continue;
-    throw new Fault('invalid_input', `Cache "${name}": ${option} must be a whole number from ${min} to ${max}.`);
-  }
+  checkNumbers(name, { ttlMs: expiry.mode === 'never' ? 1 : expiry.ttlMs, staleMs, absentMs, timeoutMs, version });
   const { tags = () => NO_TAGS, codec = jsonCodec<Value>() } = options;
   return { ...options, expiry, absentMs, tags, version, timeoutMs, codec, staleMs };
+}
+
+export function checkNumbers(cache: string, options: Partial<Record<keyof typeof RANGES, number>>): void {
+  for (const [option, value] of Object.entries(options)) {
+    const [min, max] = RANGES[option as keyof typeof RANGES];
+    if (Number.isInteger(value) && value >= min && value <= max) continue;
+    throw new Fault('invalid_input', `Cache "${cache}": ${option} must be a whole number from ${min} to ${max}.`);
+  }
+}
+
+/** For a key or a tag. */
+export function checkText(text: string, what: 'key' | 'tag'): void {
+  if (typeof text === 'string' && KEY.test(text)) return;
+  throw new Fault('invalid_input', `A cache ${what} must be a string of 1,024 characters at most, with no NUL.`);
 }
 
 export function checkCacheName(name: string): void {
@@ -95,11 +123,16 @@ export function checkCacheName(name: string): void {
   throw new Fault('invalid_input', `A cache's name must be 1 to 48 letters, digits, ".", "_" or "-".`);
 }
 
+/** A random point in the last fifth, so that keys filled together do not expire together. */
+export function withJitter(ttlMs: number): number {
+  return Math.ceil(ttlMs * (1 - Math.random() / 5));
+}
+
 /** How long a value that is filled now stays fresh. */
 export function drawFreshMs(expiry: Expiry): number {
   // Under the minute between scheduled runs, so that each run reloads it and memory then asks Redis again.
   if (expiry.mode === 'never') return 30_000;
-  return expiry.mode === 'fixed' ? expiry.ttlMs : Math.ceil(expiry.ttlMs * (1 - Math.random() / 5));
+  return expiry.mode === 'fixed' ? expiry.ttlMs : withJitter(expiry.ttlMs);
 }
 
 function jsonCodec<Value>(): Codec<Value> {

@@ -1,6 +1,6 @@
 import type { Redis } from '../redis/redis.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { addSignal, SIGNAL_COVERS_MS } from './signals.ts';
+import { addSignal, addSingleSignal, SIGNAL_COVERS_MS } from './signals.ts';
 
 /**
  * Tells the scheduled function that one of its jobs has work. Without a signal a job runs every half hour, so a lost
@@ -31,4 +31,10 @@ export class JobSignal {
     });
     this.#runtime.defer(`signalling ${this.#job}`, sent);
   }
+}
+
+/** For work that comes up rarely: the next scheduled run does the job. It returns at once, and never throws. */
+export function signalOnce({ runtime, redis }: { runtime: Runtime; redis: Redis }, job: string): void {
+  const second = String(Math.floor(runtime.now() / 1000));
+  runtime.defer(`signalling ${job}`, addSingleSignal(redis, job, second));
 }

@@ -3,7 +3,7 @@ import { seedProducts } from '../catalog/products.ts';
 import { createInstance } from '../support/instance.ts';
 import { PATIENT, startStores } from '../support/stores.ts';
 
-const LIVE = 'bw:cache:bloom:catalog.products:live:v1';
+const LIVE = 'bw:cache:bloom:catalog.products:live:v2';
 
 async function open(stores) {
   const { caches, catalog } = createInstance(stores, PATIENT).services;
@@ -24,11 +24,11 @@ test('a build resumes on any instance, and takes in products made behind its bac
   await using stores = await startStores();
   await seedProducts(stores, 'm', 5000);
   const [one, other] = [await open(stores), await open(stores)];
-  expect(await one.build(1)).toEqual({ state: 'building', keysAdded: 2000 });
+  expect(await one.build(1)).toEqual({ state: 'building', keysAdded: 1000 });
   expect(await stores.redis.exists(LIVE)).toBe(0);
   await seedProducts(stores, 'a', 50);
   await one.caches.replay();
-  expect(await other.build()).toEqual({ state: 'built', keysAdded: 3000 });
+  expect(await other.build()).toEqual({ state: 'built', keysAdded: 4000 });
   expect(await one.build()).toEqual({ state: 'current', keysAdded: 0 });
   expect([await one.countServed('m', 5000), await one.countServed('a', 50)]).toEqual([5000, 50]);
 });

@@ -8,10 +8,10 @@ const stores = await startStores();
 afterAll(stores.stop);
 
 const FRESH = { skipMemory: true };
-const keyOf = (name: string, key: string) => `bw:cache:entry:${name}:${key}:v1`;
+const keyOf = (name: string, key: string) => `bw:cache:entry:${name}:${key}:v2`;
 const range = (length: number) => Array.from({ length }, (_, n) => `k${n}`);
 
-test('concurrent misses share one lookup, one load and one fill', async () => {
+test('concurrent misses share one lookup, one lease, one load and one fill', async () => {
   const { cache, caches, rows, loads, name } = shelf(stores);
   for (const key of range(50)) rows.set(key, { key });
   await caches.replay();
@@ -19,7 +19,7 @@ test('concurrent misses share one lookup, one load and one fill', async () => {
   const [many, one] = await Promise.all([cache.getMany(['k3', 'nothing', ...range(50)]), cache.get('k7')]);
   expect([many.size, [...many.keys()][0], one]).toEqual([50, 'k3', { key: 'k7' }]);
   expect(loads).toHaveLength(1);
-  expect(meter.redisCalls.filter((call) => call.includes(name))).toHaveLength(2);
+  expect(meter.redisCalls.filter((call) => call.includes(name))).toHaveLength(3);
 });
 
 test('a value is JSON on a miss as on a hit, and no reader can change it for another', async () => {
@@ -220,8 +220,7 @@ test('after an idle hour, a write that was made in SQL shows on the first read',
   await settled();
   rows.set('a', 'new');
   await stores.sql('select breakwater.invalidate($1, $2)', [name, ['a']]);
-  const [epoch, watermark, ...rest] = (await stores.redis.get('bw:cache:state:v1')).split(' ');
-  await stores.redis.set('bw:cache:state:v1', [epoch, watermark - 3_600_000, ...rest].join(' '));
+  await stores.redis.del('bw:cache:marker:v2', 'bw:cache:renewing:v2');
   clock.aheadMs = 3_600_000;
   expect(await cache.get('a')).toBe('new');
 });
@@ -244,7 +243,7 @@ test('a cursor that the outbox was pruned past disowns every value', async () =>
   expect(await open().cache.get('a')).toBe('new');
 });
 
-test('a clock that is set back vouches for nothing', async () => {
+test('a clock that is set back validates nothing', async () => {
   const { cache, clock, rows, open } = shelf(stores);
   rows.set('a', 'old');
   await cache.get('a');
@@ -257,11 +256,10 @@ test('a clock that is set back vouches for nothing', async () => {
 test("a reader that waits for another instance's replay does not spin", async () => {
   const { cache, caches } = shelf(stores);
   await caches.replay();
-  const [epoch, , head, , cursor] = (await stores.redis.get('bw:cache:state:v1')).split(' ');
-  await stores.redis.set('bw:cache:state:v1', [epoch, Date.now() - 2500, head, Date.now() + 900, cursor].join(' '));
+  await stores.redis.multi().del('bw:cache:marker:v2').set('bw:cache:renewing:v2', 1, 'PX', 1000).exec();
   const meter = await stores.meter();
   await cache.get('cold');
-  expect(meter.redisCalls.length).toBeLessThan(50);
+  expect(meter.redisCalls.length).toBeLessThan(20);
 });
 
 test('bad options and keys are refused with their cause', async () => {

@@ -30,7 +30,7 @@ test("the example serves a table of the shop's own, and follows what is written 
     eventually(async () =>
       expect(await (await fetch(`http://127.0.0.1:${port}/brands/${slug}`)).json()).toMatchObject(expected),
     );
-  await eventually(async () => (await stores.redis.exists('bw:cache:bloom:brands:live:v1')) === 1);
+  await eventually(async () => (await stores.redis.exists('bw:cache:bloom:brands:live:v2')) === 1);
   await shows('acme', { error: expect.any(String) });
   await stores.sql(`insert into brands values ('acme', 'Acme')`);
   await shows('acme', { name: 'Acme', tier: 'memory' });

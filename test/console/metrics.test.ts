@@ -11,7 +11,7 @@ afterAll(stores.stop);
 
 const MEMORY_READS = 'reads{tier="memory"}';
 const product = { title: 'Mug', currency: 'USD', variants: [{ id: 'one', price: 900 }] };
-const flushesIn = (calls) => calls.filter((call) => call.includes(':metrics:totals:'));
+const flushesIn = (calls) => calls.filter((call) => call.includes(':metrics:reports:'));
 const valueIn = (text, series) => Number(text.split(`\nbreakwater_${series} `)[1]?.split('\n')[0]);
 
 let env = {};
@@ -74,13 +74,15 @@ test('the totals equal what was counted, however flushes overlap and whichever r
   await fc.assert(property, { seed: 8, numRuns: 15 });
 });
 
-test('a flush costs five billed commands at most, however many counters there are', async () => {
-  const { metrics, counters } = frozenInstance();
+test('a report costs one command, however many counters there are', async () => {
+  const { metrics, counters, pingRedis, settled } = frozenInstance();
   for (let n = 0; n < 600; n++) metrics.add(`things{n="${n}"}`);
+  await pingRedis();
   const meter = await stores.meter();
-  const { counts } = await counters.flush();
-  expect(await meter.billedCommands()).toBeLessThanOrEqual(5);
-  expect(Object.keys(counts)).toHaveLength(500);
+  counters.flushInBackground();
+  await settled();
+  expect(await meter.billedCommands()).toBe(1);
+  expect(Object.keys((await counters.flush()).counts)).toHaveLength(500);
 });
 
 test('replies flush once per interval, and the health check never does', async () => {
@@ -113,13 +115,29 @@ test('no reply starts a flush while Redis is not answering, and the counts wait 
   expect((await one.counters.flush()).counts[MEMORY_READS]).toBe(7);
 });
 
-test('a large fleet is dealt turns, twenty to the second', async () => {
-  const fleet = Array.from({ length: 100 }, () => frozenInstance());
-  const turns = await Promise.all(
-    fleet.map(async ({ counters, clock }) => (await counters.flush()).atMs + counters.flushAt - clock.nowMs),
-  );
-  turns.sort((a, b) => a - b);
-  expect(Math.min(...turns.slice(1).map((turn, index) => turn - turns[index]))).toBeGreaterThanOrEqual(50);
+test('an instance reports every 30 s, and every 2 s only while the vitals are being read', async () => {
+  const [one, watcher] = [frozenInstance(), frozenInstance()];
+  async function nextReportInMs() {
+    await one.pingRedis();
+    one.counters.flushInBackground();
+    await one.settled();
+    return one.counters.flushAt - one.clock.nowMs;
+  }
+  await watcher.admin.get('/v1/admin/metrics');
+  expect(await nextReportInMs()).toBe(30_000);
+  await watcher.admin.get('/v1/admin/vitals');
+  expect(await nextReportInMs()).toBe(2000);
+});
+
+test('the reports of a large fleet are all added up', async () => {
+  const { metrics, counters, pingRedis, settled } = frozenInstance();
+  await pingRedis();
+  for (let n = 0; n < 250; n++) {
+    metrics.add('things');
+    counters.flushInBackground();
+    await settled();
+  }
+  expect((await counters.flush()).counts.things).toBe(250);
 });
 
 test("another instance's open PostgreSQL breaker shows", async () => {
@@ -141,6 +159,7 @@ test('with Redis down a scrape says so, and invents no zeros', async () => {
   expect(status).toBe(200);
   expect(valueIn(text, 'redis_up')).toBe(0);
   expect(text).not.toMatch(/_total|replay_lag|cron/);
+  expect((await frozenInstance().admin.get('/v1/admin/vitals')).body.unknown).toHaveLength(3);
 });
 
 test('history is returned from a given moment on', async () => {

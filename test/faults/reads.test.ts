@@ -28,7 +28,7 @@ describe.each(runtimes)('on %s', (runtime) => {
 
   test('a fill whose reply is slower than the news of a write is not kept in memory', async () => {
     await using shop = await openShop(runtime, PATIENT);
-    const held = shop.faults.redis.holdReply((body) => body.includes('"value"') && body.includes('Old'));
+    const held = shop.faults.redis.holdReply((body) => body.includes('"value ') && body.includes('Old'));
     const slowRead = shop.reader.see();
     await held.reached;
     // Lambda's one request is the slow read, so there the write has to come from elsewhere.
@@ -73,7 +73,7 @@ describe.each(runtimes)('on %s', (runtime) => {
 
   test('lost replies from Redis change nothing', async () => {
     await using shop = await openShop(runtime, PATIENT);
-    for (const [index, match] of ['catalog.products:shoe', '"value"', 'insist'].entries()) {
+    for (const [index, match] of ['catalog.products:shoe', '"value ', 'MGET'].entries()) {
       shop.faults.redis.dropReplies(1, match);
       await shop.write(`New ${index}`);
       expect([await shop.writer.see(), await shop.reader.see(FRESH)]).toEqual([`New ${index}`, `New ${index}`]);
@@ -182,7 +182,7 @@ describe.each(runtimes)('on %s', (runtime) => {
     const meter = await shop.meter();
     expect(await shop.reader.see()).toBe('Old');
     if (runtime === 'lambda') shop.reader.freeze();
-    await eventually(async () => (await shop.redis.get('bw:cache:entry:catalog.products:shoe:v1')).includes('New'));
+    await eventually(async () => (await shop.redis.get('bw:cache:entry:catalog.products:shoe:v2')).includes('New'));
     expect(loadsIn(meter)).toBe(1);
   });
 
@@ -219,8 +219,8 @@ describe.each(runtimes)('on %s', (runtime) => {
       const ids = Array.from({ length: 100 }, (_, n) => `p${from + n}`);
       expect((await shop.reader.server.get(`/v1/products?ids=${ids}`)).status).toBeGreaterThanOrEqual(500);
     }
-    expect(await shop.redis.keys('*:entry:*')).toEqual([]);
-    for (const key of await shop.redis.keys('*')) expect(await shop.redis.pttl(key), key).not.toBe(-1);
+    expect(await shop.redis.keys('*:entry:catalog.products:*')).toEqual([]);
+    for (const key of await shop.redis.keys('*:cache:*')) expect(await shop.redis.pttl(key), key).not.toBe(-1);
   });
 
   test('no real product gets 404 while the Bloom filter is deleted and rebuilt', async () => {
@@ -228,7 +228,7 @@ describe.each(runtimes)('on %s', (runtime) => {
     let isDone = false;
     const rebuilding = (async () => {
       while (!isDone) {
-        await shop.redis.del('bw:cache:bloom:catalog.products:live:v1');
+        await shop.redis.del('bw:cache:bloom:catalog.products:live:v2');
         await shop.writer.admin.post('/v1/admin/jobs/run');
         await sleep(30);
       }

@@ -52,11 +52,11 @@ describe.each(runtimes)('on %s', async (runtime) => {
   test('a warm key is reloaded before it expires', async () => {
     await pin('p2');
     await runJobs();
-    const key = 'bw:cache:entry:catalog.products:p2:v1';
-    const nearlyExpired = (await stores.redis.get(key)).replace(/ \d{13} /, ` ${Date.now() + 60_000} `);
+    const key = 'bw:cache:entry:catalog.products:p2:v2';
+    const nearlyExpired = (await stores.redis.get(key)).replace(/value \d+/, `value ${Date.now() + 60_000}`);
     await stores.redis.set(key, nearlyExpired, 'KEEPTTL');
     expect((await runJobs()).jobs.warmHotKeys.loaded).toBe(1);
-    expect(Number((await stores.redis.get(key)).split(' ')[2])).toBeGreaterThan(Date.now() + 600_000);
+    expect(Number((await stores.redis.get(key)).match(/value (\d+)/)[1])).toBeGreaterThan(Date.now() + 600_000);
   });
 
   test('overlapping runs do no harm', async () => {

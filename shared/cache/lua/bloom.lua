@@ -3,8 +3,8 @@
 
 local HEADER_BYTES = 64
 local PROBES = 8
--- Keeps a command's arguments within what unpack() can take.
-local KEYS_PER_COMMAND = 200
+-- At 32 arguments a key, this keeps a command under the 4,000 that every Lua can pass.
+local KEYS_PER_COMMAND = 120
 
 local function read_filter(key, epoch)
   local header = redis.call('GETRANGE', key, 0, HEADER_BYTES - 1)

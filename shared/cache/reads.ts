@@ -1,0 +1,62 @@
+// What a read asks for, and what it gets.
+import type { Lifetime } from './options.ts';
+
+/** Who answered, from best to worst. `stale` is a copy that could not be validated. */
+export const TIERS = ['memory', 'redis', 'database', 'stale', 'fallback'] as const;
+export type Tier = (typeof TIERS)[number];
+
+export interface Read<Value> {
+  /** Undefined if the key is absent. */
+  readonly value: Value | undefined;
+  readonly tier: Tier;
+  /** The reload that this read set off behind an expired value. */
+  readonly refresh?: Promise<unknown>;
+}
+
+export interface ReadOptions {
+  /** Ask Redis even if memory has the key, and so see every write that has been acknowledged. */
+  skipMemory?: boolean;
+  meter?: {
+    /** Called before a load, and never for a value that memory or Redis has. It may throw to refuse the read. */
+    admit(): void;
+    /** Called with the number of keys that reached the loader or were unknown, and a tenth for `skipMemory`. */
+    charge(count: number): void;
+  };
+}
+
+/** A loader that comes with the read, as in `getOrSet`, in place of the cache's own. One read calls it once at most. */
+export interface InlineLoader<Value> {
+  load(): Promise<Value | undefined>;
+  tags: string[];
+  lifetime(value: Value | undefined): Lifetime;
+  /** How long past its lifetime a copy may stand in for a load that fails. */
+  staleIfErrorMs: number;
+}
+
+/** One key on its way through the tiers. */
+export interface Wanted<Value = unknown> {
+  key: string;
+  name: string;
+  /** With their families. */
+  tags: string[];
+  /** Refresh a value that expires within this time. */
+  aheadMs: number;
+  fromLeader: boolean;
+  inline?: InlineLoader<Value>;
+  meter?: ReadOptions['meter'];
+}
+
+/** A meter's refusal, which is its cause. It concerns one reader, and not those who share the read. */
+export class LoadRefused extends Error {}
+
+export function admit({ meter }: Wanted): void {
+  try {
+    meter?.admit();
+  } catch (cause) {
+    throw new LoadRefused('The caller may cause no load.', { cause });
+  }
+}
+
+export function worstTier(reads: readonly { tier: Tier }[]): Tier {
+  return TIERS[Math.max(0, ...reads.map(({ tier }) => TIERS.indexOf(tier)))] as Tier;
+}
