@@ -9,6 +9,7 @@ import { NamedKeys } from '../shared/operations/named-keys.ts';
 import { Payments } from '../shared/payments/payments.ts';
 import type { Env } from '../shared/runtime/settings.ts';
 import { createSales, type Sales } from '../shared/sales/sales.ts';
+import { signalOnce } from '../shared/schedule/job-signal.ts';
 import { createStorefront, type Storefront } from '../shared/storefront/storefront.ts';
 import { connectStores, type Stores } from '../shared/stores.ts';
 import type { Dispatcher } from '../shared/webhooks/dispatcher.ts';
@@ -38,7 +39,7 @@ export function createServices(env: Env, platform: Platform = {}): Services {
   const stores = connectStores(env, platform);
   const keys = readKeys(stores.runtime.settings);
   stores.database.requireSchema(async (query) => (await import('../shared/schema/version.ts')).checkVersion(query));
-  const caches = new Caches(stores);
+  const caches = new Caches(stores, (job) => signalOnce(stores, job));
   const catalog = new Catalog(stores, caches, keys.server);
   // The cache and the sales batch their own calls.
   const pipelined = { ...stores, redis: stores.redis.pipelined() };
