@@ -13,7 +13,7 @@ const env = { BREAKWATER_URL: fleet.url, BREAKWATER_ADMIN_KEY: stores.env.BREAKW
 const rehearse = (flags) => breakwater(['rehearse', ...flags.split(' ')], { env });
 
 async function expectNoTrace() {
-  for (const table of ['sales', 'reservations', 'orders']) {
+  for (const table of ['sales', 'reservations', 'orders', 'entries']) {
     expect(await stores.sql(`select * from breakwater.${table}`)).toEqual([]);
   }
   expect((await fleet.server.get('/v1/order-events')).body.items).toEqual([]);
@@ -23,6 +23,13 @@ test('sells exactly the units, reports latencies and leaves nothing behind', asy
   const { code, output } = await rehearse('--shoppers 500 --units 20');
   expect(code, output).toBe(0);
   expect(output).toMatch(/500 requests.*p99 [\d.]+ ms.*20 x 201.*20 sold, 0 held and 0 available of 20.*Passed/s);
+  await expectNoTrace();
+});
+
+test('with --queue the crowd enters and polls, and the offers follow the draw', async () => {
+  const { code, output } = await rehearse('--queue --shoppers 300 --units 20');
+  expect(code, output).toBe(0);
+  expect(output).toMatch(/Enter +300 requests.*Draw .*all 20.*Poll +300 requests.*20 sold, 0 held.*Passed/s);
   await expectNoTrace();
 });
 

@@ -1,0 +1,46 @@
+import { writeFile } from 'node:fs/promises';
+import { parseArgs } from 'node:util';
+import { BreakwaterError, createClient } from '../../shared/client/client.ts';
+import { TARGET_FLAGS, targetUrl } from '../admin-api.ts';
+import { checkDraw } from '../draw-check.ts';
+import { Failure, UsageFailure } from '../failure.ts';
+
+export const help = `Usage: breakwater verify-draw SALE [flags]
+
+Repeats a queue's draw from its public routes, and holds the offers against it. It needs no key.
+
+  --commitment HEX  the commitment that you saw before the draw
+  --entry ID        find this entry's place in the order
+  --out FILE        write the whole order there, one entry's id on each line
+  --url URL         the deployment (BREAKWATER_URL, else the running "breakwater dev")
+  --data-dir DIR    where that "breakwater dev" keeps its address (.breakwater)`;
+
+export async function run(args: string[]): Promise<number> {
+  const text = { type: 'string' } as const;
+  const options = { commitment: text, entry: text, out: text, ...TARGET_FLAGS };
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  const [saleId, ...others] = positionals;
+  if (saleId === undefined || others.length > 0) throw new UsageFailure('Name one sale.');
+
+  const client = createClient({ url: targetUrl(values), maxPauseMs: 60_000 });
+  const { draw, order, offers, problems } = await checkDraw(client, saleId).catch((error: unknown) => {
+    throw error instanceof BreakwaterError ? new Failure(error.message) : error;
+  });
+  console.log(`Commitment  ${draw.commitment}\nSecret      ${draw.secret}\nSeed        ${draw.seed}`);
+  console.log(`Entries     ${order.length}, drawn at ${draw.drawnAt}\nOffers      ${offers.length}`);
+  if (order.length > 0) console.log(`First       ${order.slice(0, 3).join(', ')}`);
+
+  if (values.commitment !== undefined && values.commitment.toLowerCase() !== draw.commitment) {
+    problems.push('the commitment is not the one that you saw');
+  }
+  if (values.entry !== undefined) {
+    const place = order.indexOf(values.entry.toLowerCase()) + 1;
+    if (place === 0) problems.push(`entry ${values.entry} is not in the draw`);
+    else console.log(`Your entry  number ${place} of ${order.length}`);
+  }
+  if (values.out !== undefined) await writeFile(values.out, order.map((id) => `${id}\n`).join(''));
+  console.log(
+    problems.length === 0 ? 'Passed: the order follows from the commitment.' : `Failed: ${problems.join('; ')}.`,
+  );
+  return problems.length === 0 ? 0 : 1;
+}

@@ -1,0 +1,65 @@
+import { createHash } from 'node:crypto';
+import type { Client, Page, Result } from '../shared/client/client.ts';
+import { digestOf, drawOrder, seedOf } from '../shared/queue/draw.ts';
+import type { Draw, PublicOffer } from '../shared/queue/report-schema.ts';
+import { Failure } from './failure.ts';
+
+const PAGE_SIZE = 5000;
+
+export interface CheckedDraw {
+  draw: Draw;
+  /** The entries' ids, first to last, as worked out here. */
+  order: string[];
+  offers: PublicOffer[];
+  problems: string[];
+}
+
+const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+/** Repeats a sale's draw from its public routes, and holds its offers against the result. */
+export async function checkDraw({ queue }: Client, saleId: string): Promise<CheckedDraw> {
+  const draw = unwrap(await queue.draw(saleId, { limit: 1 }));
+  const { commitment, secret, digest = '', seed = '' } = draw;
+  if (secret === undefined) throw new Failure(`The draw has not been made yet. Keep its commitment: ${commitment}`);
+  const entryIds = await readAll((cursor) => queue.draw(saleId, { cursor, limit: PAGE_SIZE }));
+  const offers = await readAll((cursor) => queue.offers(saleId, { cursor, limit: PAGE_SIZE }));
+  const order = await drawOrder(sha256, seed, entryIds);
+  const problems = [
+    sha256(secret) !== commitment && 'the secret does not match the commitment',
+    new Set(entryIds).size !== entryIds.length && 'an entry is in the list twice',
+    (await digestOf(sha256, entryIds)) !== digest && 'the list of entries does not match its digest',
+    (await seedOf(sha256, secret, digest)) !== seed && 'the seed does not follow from the secret and the digest',
+    !areInOrder(offers, order) && 'an offer went to an entry before an earlier one that asked for the same',
+  ].filter((problem) => problem !== false);
+  return { draw, order, offers, problems };
+}
+
+/** Only entries that ask for the same lines can be compared, since stock may have run out for one and not the other. */
+function areInOrder(offers: PublicOffer[], order: string[]): boolean {
+  const placeOf = new Map(order.map((id, place) => [id, place]));
+  const reached = new Map<string, number>();
+  return offers.every(({ entryId, lines }) => {
+    const basket = JSON.stringify(lines);
+    const before = reached.get(basket) ?? -1;
+    // An entry that is not in the draw is a late one, and follows all that are.
+    const place = placeOf.get(entryId) ?? Math.max(order.length, before + 1);
+    reached.set(basket, place);
+    return place > before;
+  });
+}
+
+async function readAll<Item>(read: (cursor?: string) => Promise<Result<Partial<Page<Item>>>>): Promise<Item[]> {
+  const all: Item[] = [];
+  let cursor: string | undefined;
+  do {
+    const { items = [], nextCursor } = unwrap(await read(cursor));
+    all.push(...items);
+    cursor = nextCursor ?? undefined;
+  } while (cursor !== undefined);
+  return all;
+}
+
+function unwrap<Value>(result: Result<Value>): Value {
+  if (result.ok) return result.value;
+  throw new Failure(`The draw could not be read: ${result.status} ${result.code}. ${result.detail}`);
+}

@@ -1,0 +1,92 @@
+import * as z from 'zod';
+import { EntryRecord } from '../../shared/queue/entry-schema.ts';
+import { QueueReport } from '../../shared/queue/report-schema.ts';
+import { Name } from '../../shared/runtime/fields.ts';
+import { IdParams, NumberedPage, pageOf } from '../http/fields.ts';
+import { type Route, route } from '../http/route.ts';
+import { NO_QUEUE } from './queue.ts';
+import { NO_SALE } from './sale-terms.ts';
+
+const ofASale = { tag: 'Queue', access: 'admin', params: IdParams } as const;
+const anAllowlist = { ...ofASale, path: '/v1/admin/sales/{id}/allowlist', problems: NO_SALE } as const;
+const OneOrAll = z.object({ shopperId: Name.optional().meta({ description: 'This shopper alone.' }) });
+
+const report = route(
+  {
+    ...ofASale,
+    method: 'get',
+    path: '/v1/admin/sales/{id}/queue',
+    summary: "A queue's entries by state, in all and for each item",
+    replies: { 200: QueueReport },
+    problems: NO_QUEUE,
+  },
+  async ({ services, params, json, refuse }) => {
+    const summary = await (await services.queue()).reports.summary(params.id);
+    return summary === undefined ? refuse('not_found') : json(200, summary);
+  },
+);
+
+const entries = route(
+  {
+    ...ofASale,
+    method: 'get',
+    path: '/v1/admin/sales/{id}/entries',
+    summary: "List a queue's entries, in order of arrival",
+    staff: 'support',
+    query: NumberedPage,
+    replies: { 200: pageOf(EntryRecord) },
+    problems: NO_QUEUE,
+  },
+  async ({ services, params, query, json, refuse }) => {
+    const page = await (await services.queue()).reports.entries(params.id, query);
+    return page === undefined ? refuse('not_found') : json(200, page);
+  },
+);
+
+const allow = route(
+  {
+    ...anAllowlist,
+    method: 'post',
+    summary: "Add shoppers to a sale's list",
+    description: 'Send a longer list in parts. Safe to repeat. The list counts once `eligibility.allowlist` is true.',
+    body: z.strictObject({ shopperIds: z.array(Name).min(1).max(10_000) }),
+    maxBodyBytes: 4 * 2 ** 20,
+    replies: { 200: z.object({ added: z.int() }) },
+  },
+  async ({ services, params, body, json, refuse }) => {
+    const added = await (await services.queue()).allowlists.add(params.id, body.shopperIds);
+    return added === undefined ? refuse('not_found') : json(200, { added });
+  },
+);
+
+const count = route(
+  {
+    ...anAllowlist,
+    method: 'get',
+    summary: "Count the shoppers on a sale's list, or look for one",
+    staff: 'support',
+    query: OneOrAll,
+    replies: { 200: z.object({ shoppers: z.int() }) },
+  },
+  async ({ services, params, query, json, refuse }) => {
+    const shoppers = await (await services.queue()).allowlists.size(params.id, query.shopperId);
+    return shoppers === undefined ? refuse('not_found') : json(200, { shoppers });
+  },
+);
+
+const disallow = route(
+  {
+    ...anAllowlist,
+    method: 'delete',
+    summary: "Empty a sale's list, or take one shopper off it",
+    description: 'Entries and holds that exist stay.',
+    query: OneOrAll,
+    replies: { 204: null },
+  },
+  async ({ services, params, query, send, refuse }) => {
+    const removed = await (await services.queue()).allowlists.remove(params.id, query.shopperId);
+    return removed === undefined ? refuse('not_found') : send(204, null);
+  },
+);
+
+export const adminQueueRoutes: Route[] = [report, entries, allow, count, disallow];

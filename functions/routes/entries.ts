@@ -1,0 +1,125 @@
+import { kindOf } from '../../shared/queue/challenges.ts';
+import { Challenge, Entry, EntryInput, EntryRecord } from '../../shared/queue/entry-schema.ts';
+import { hasKey } from '../http/callers.ts';
+import { IdParams, pageOf } from '../http/fields.ts';
+import { type Route, route } from '../http/route.ts';
+import { applicantOf, INELIGIBLE } from './eligibility.ts';
+import { NO_QUEUE } from './queue.ts';
+import { ALREADY_PAID, ReservationPage, refuseWith, UNKNOWN_ITEM, WhoseList, whoseList } from './sale-terms.ts';
+
+const tag = 'Queue';
+const inASale = { tag, access: 'shopper', params: IdParams } as const;
+
+const enter = route(
+  {
+    ...inASale,
+    method: 'post',
+    path: '/v1/sales/{id}/entries',
+    summary: "Enter a sale's queue",
+    description: 'A shopper has one entry: a repeat gets it back with 200. After `lapsed` or `left` they start again.',
+    body: EntryInput,
+    replies: { 201: Entry, 200: Entry },
+    problems: {
+      ...NO_QUEUE,
+      ...UNKNOWN_ITEM,
+      ...INELIGIBLE,
+      challenge_required: [403, 'Solve the kind of `challenge` that the sale asks for, and send the solution.'],
+      challenge_failed: [403, 'The solution is wrong, too old, or for another shopper or sale.'],
+      entries_not_open: [409, 'The queue takes entries from `opensAt`.'],
+      entries_closed: [409, 'The queue takes no more entries.'],
+      ended: [409, 'The sale has ended.'],
+      limit_reached: [409, 'These lines would pass `limitPerShopper`.'],
+      too_many_holds: [409, 'The shopper has walked away from too many holds in this sale.'],
+      too_many_entries: [409, 'The shopper has entered this queue 100 times.'],
+    },
+  },
+  async (call) => {
+    const { services, caller, params, body, json, refuse } = call;
+    const result = await (await services.queue()).entries.enter(params.id, {
+      shopperId: caller.shopperId,
+      lines: body.lines,
+      // A wrong solution has been refused already.
+      passed: hasKey(caller) ? 'key' : kindOf(body.challenge),
+      applicant: applicantOf(call),
+    });
+    if (!('entry' in result)) return refuseWith(refuse, result);
+    return json(result.outcome === 'entered' ? 201 : 200, result.entry);
+  },
+  {
+    async refuseEarly({ services, caller, params, body, refuse }) {
+      if (hasKey(caller)) return undefined;
+      if (body.challenge === undefined) {
+        const challenge = services.sales.public.peek(params.id)?.sale.queue?.challenge ?? 'none';
+        return challenge === 'none' ? undefined : refuse('challenge_required', undefined, { challenge });
+      }
+      const isSolved = await (await services.queue()).challenges.verify(body.challenge, params.id, caller.shopperId);
+      return isSolved ? undefined : refuse('challenge_failed');
+    },
+  },
+);
+
+const challenge = route(
+  {
+    ...inASale,
+    method: 'post',
+    path: '/v1/sales/{id}/challenges',
+    summary: 'Get the challenge to solve before entering',
+    description: 'It is good for this shopper and this sale only. A proof of work lasts ten minutes.',
+    replies: { 200: Challenge },
+    problems: NO_QUEUE,
+  },
+  async ({ services, caller, params, json, refuse }) => {
+    const queue = (await services.sales.public.record(params.id))?.sale.queue;
+    if (!queue) return refuse('not_found');
+    return json(200, await (await services.queue()).challenges.issue(queue.challenge, params.id, caller.shopperId));
+  },
+);
+
+const current = route(
+  {
+    ...inASale,
+    method: 'get',
+    path: '/v1/sales/{id}/entries/current',
+    summary: "The shopper's entry, with its offer",
+    description: 'It reads the database. While waiting, poll the queue with the ticket instead.',
+    replies: { 200: Entry },
+    problems: { not_found: [404, 'The shopper has no entry in this sale.'] },
+  },
+  async ({ services, caller, params, json, refuse }) => {
+    const entry = await (await services.queue()).entries.current(params.id, caller.shopperId);
+    return entry === undefined ? refuse('not_found') : json(200, entry);
+  },
+);
+
+const leave = route(
+  {
+    ...inASale,
+    method: 'delete',
+    path: '/v1/sales/{id}/entries/current',
+    summary: 'Give up the place, or the offer',
+    description: 'Safe to repeat.',
+    replies: { 204: null },
+    problems: ALREADY_PAID,
+  },
+  async ({ services, caller, params, send, refuse }) => {
+    const result = await (await services.queue()).entries.leave(params.id, caller.shopperId);
+    return result.outcome === 'done' ? send(204, null) : refuseWith(refuse, result);
+  },
+);
+
+const list = route(
+  {
+    method: 'get',
+    path: '/v1/entries',
+    tag,
+    summary: "List a shopper's entries in all sales, newest first",
+    access: 'shopper or server',
+    staff: 'support',
+    query: ReservationPage.extend(WhoseList),
+    replies: { 200: pageOf(EntryRecord) },
+  },
+  async ({ services, caller, query, json }) =>
+    json(200, await (await services.queue()).reports.entriesOf(whoseList(caller, query), query)),
+);
+
+export const entryRoutes: Route[] = [enter, challenge, current, leave, list];

@@ -1,0 +1,26 @@
+// The sums of a draw, which anyone can repeat. sql/draw_queue.sql and sql/entry_rank.sql do the same.
+
+/** SHA-256 of UTF-8 text, in hex. */
+export type Sha256 = (text: string) => string | Promise<string>;
+
+/** Every early entry's rank is below this, and a late one's is this plus its number. */
+export const LATE_RANK = 2 ** 48;
+
+export async function digestOf(sha256: Sha256, entryIds: string[]): Promise<string> {
+  return await sha256(entryIds.map((id) => `${id}\n`).join(''));
+}
+
+export async function seedOf(sha256: Sha256, secret: string, digest: string): Promise<string> {
+  return await sha256(`${secret}:${digest}`);
+}
+
+export async function earlyRank(sha256: Sha256, seed: string, entryId: string): Promise<number> {
+  return Number.parseInt((await sha256(`${seed}:${entryId}`)).slice(0, 12), 16);
+}
+
+/** First to last. Equal ranks stay in the order of the list. */
+export async function drawOrder(sha256: Sha256, seed: string, entryIds: string[]): Promise<string[]> {
+  const ranked: { id: string; rank: number }[] = [];
+  for (const id of entryIds) ranked.push({ id, rank: await earlyRank(sha256, seed, id) });
+  return ranked.sort((one, other) => one.rank - other.rank).map(({ id }) => id);
+}

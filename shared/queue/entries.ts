@@ -1,0 +1,101 @@
+import { LRUCache } from 'lru-cache';
+import { PURCHASE } from '../postgres/database.ts';
+import { Batcher } from '../runtime/batcher.ts';
+import type { Line, Reservation } from '../sales/reservation-schema.ts';
+import type { Reservations } from '../sales/reservations.ts';
+import { call } from '../sales/statements.ts';
+import type { JobSignal } from '../schedule/job-signal.ts';
+import type { Stores } from '../stores.ts';
+import type { Applicant, Ineligible } from './applicant.ts';
+import type { Entry } from './entry-schema.ts';
+import type { ChallengeKind } from './terms-schema.ts';
+import type { StoredEntry, Tickets } from './tickets.ts';
+
+export interface EntryRequest {
+  shopperId: string;
+  lines: Line[];
+  /** The challenge that the request has solved. A key stands for any. */
+  passed: ChallengeKind | 'key';
+  applicant: Applicant;
+}
+
+export type EntryRefusal =
+  | Ineligible
+  | { outcome: 'not_found' | 'ended' | 'entries_closed' | 'too_many_holds' | 'too_many_entries' }
+  | { outcome: 'entries_not_open'; opensAt: string }
+  | { outcome: 'challenge_required'; challenge: ChallengeKind }
+  | { outcome: 'unknown_item'; itemId: string }
+  | { outcome: 'limit_reached'; limitPerShopper: number; reservations: Reservation[] };
+
+type Accepted = { outcome: 'entered' | 'existing' };
+type Decision = EntryRefusal | (Accepted & StoredEntry);
+
+export type Departure = { outcome: 'done' } | { outcome: 'already_paid'; orderId: string };
+
+export interface EntriesOptions {
+  tickets: Tickets;
+  reservations: Reservations;
+  signal: JobSignal;
+}
+
+/** A shopper's own entry. PostgreSQL has it before the shopper is told of it. */
+export class Entries {
+  readonly #stores: Stores;
+  readonly #options: EntriesOptions;
+  readonly #batchers: LRUCache<string, Batcher<EntryRequest, Decision>>;
+
+  constructor(stores: Stores, options: EntriesOptions) {
+    this.#stores = stores;
+    this.#options = options;
+    this.#batchers = new LRUCache({ max: 256, memoMethod: (saleId) => this.#batcherFor(saleId) });
+  }
+
+  async enter(saleId: string, request: EntryRequest): Promise<EntryRefusal | (Accepted & { entry: Entry })> {
+    // The same lines in any order are one basket.
+    const lines = request.lines.toSorted((one, other) => (one.itemId < other.itemId ? -1 : 1));
+    const decision = await this.#batchers.memo(saleId).add({ ...request, lines });
+    this.#stores.runtime.metrics.add(`entries{outcome="${decision.outcome}"}`);
+    if (!('entry' in decision)) return decision;
+    return { outcome: decision.outcome, entry: await this.#options.tickets.attach(decision) };
+  }
+
+  async current(saleId: string, shopperId: string): Promise<Entry | undefined> {
+    const stored = await call<StoredEntry | null>(this.#stores.database, 'current_entry', [saleId, shopperId], {});
+    return stored === null ? undefined : this.#options.tickets.attach(stored);
+  }
+
+  /** Gives up the place or the offer. Safe to repeat. */
+  async leave(saleId: string, shopperId: string): Promise<Departure> {
+    const stored = await call<StoredEntry | null>(this.#stores.database, 'leave_queue', [saleId, shopperId]);
+    const reservation = stored?.entry.reservation;
+    if (!reservation || reservation.state === 'expired') return { outcome: 'done' };
+    const result = await this.#options.reservations.cancel({ id: reservation.id, shopperId });
+    return result.outcome === 'already_paid' ? result : { outcome: 'done' };
+  }
+
+  #batcherFor(saleId: string): Batcher<EntryRequest, Decision> {
+    const { runtime } = this.#stores;
+    return new Batcher(runtime, {
+      what: 'The queue',
+      run: (requests) => this.#commit(saleId, requests),
+      maxBatchSize: 500,
+      // They would only wait for each other at the queue's lock.
+      maxRunning: 1,
+      maxPending: 20_000,
+      timeoutMs: Math.max(10_000, runtime.settings.timeoutMs),
+    });
+  }
+
+  async #commit(saleId: string, requests: EntryRequest[]): Promise<Decision[]> {
+    type Verdict = { decisions: Decision[]; startsInMs: number } | null;
+    const verdict = await call<Verdict>(
+      this.#stores.database,
+      'enter_queue',
+      [saleId, JSON.stringify(requests)],
+      PURCHASE,
+    );
+    if (verdict === null) return requests.map(() => ({ outcome: 'not_found' }));
+    if (verdict.decisions.some((decision) => 'entry' in decision)) this.#options.signal.dueIn(verdict.startsInMs);
+    return verdict.decisions;
+  }
+}

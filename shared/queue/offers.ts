@@ -1,0 +1,67 @@
+import { BULK, PURCHASE } from '../postgres/database.ts';
+import { sleep } from '../runtime/time.ts';
+import { call } from '../sales/statements.ts';
+import type { JobSignal } from '../schedule/job-signal.ts';
+import type { Stores } from '../stores.ts';
+
+/** On Lambda a request waits for what it started, so what a round leaves is left to the next. */
+const ROUND_MS = 500;
+const ON_SCHEDULE_MS = 15_000;
+const ROUND_EVERY_MS = 500;
+
+const AGENDA = `
+  select sale_id as "saleId", ceil(extract(epoch from due_at - now()) * 1000)::float8 as "dueInMs"
+  from breakwater.queues queue join breakwater.sales sale on sale.id = sale_id, breakwater.queue_due_at(sale, queue.*) due_at
+  where due_at is not null order by due_at limit 100`;
+
+/** Makes the draw and the offers. No process is in charge: any may try, and PostgreSQL lets one at a time. */
+export class Offers {
+  readonly #stores: Stores;
+  readonly #signal: JobSignal;
+  readonly #onChange: (saleId: string) => Promise<void>;
+
+  constructor(stores: Stores, signal: JobSignal, onChange: (saleId: string) => Promise<void>) {
+    this.#stores = stores;
+    this.#signal = signal;
+    this.#onChange = onChange;
+  }
+
+  /** For whoever renews a sale's status and finds work due. */
+  async makeOnRenewal(saleId: string): Promise<void> {
+    // The polls may stop before the offers run out.
+    this.#signal.dueIn();
+    await this.#advance(saleId);
+  }
+
+  /** For the scheduled function. It keeps to each queue's pace for a while, since nobody else may be there to. */
+  async makeOnSchedule(): Promise<{ queues: number; dueInMs: number | null }> {
+    const { database, runtime } = this.#stores;
+    const stopAt = runtime.now() + ON_SCHEDULE_MS;
+    const advanced = new Set<string>();
+    for (let round = 0; ; round++) {
+      const agenda = await database.query<{ saleId: string; dueInMs: number }>(AGENDA, [], BULK);
+      const due = agenda.filter(({ dueInMs }) => dueInMs <= 0);
+      const isOver = runtime.now() >= stopAt || round >= ON_SCHEDULE_MS / ROUND_EVERY_MS;
+      if (due.length === 0 || isOver) return { queues: advanced.size, dueInMs: agenda[0]?.dueInMs ?? null };
+      if (round > 0) await sleep(ROUND_EVERY_MS);
+      for (const { saleId } of due) {
+        if (runtime.now() >= stopAt) break;
+        advanced.add(saleId);
+        await this.#advance(saleId);
+        await this.#onChange(saleId);
+      }
+    }
+  }
+
+  async #advance(saleId: string): Promise<void> {
+    const { database, runtime } = this.#stores;
+    const advance = (): Promise<'draw' | 'advance' | 'rest'> => call(database, 'advance_queue', [saleId], PURCHASE);
+    let next = await advance();
+    if (next === 'draw') {
+      await call(database, 'draw_queue', [saleId], BULK);
+      next = await advance();
+    }
+    const stopAt = runtime.now() + ROUND_MS;
+    while (next === 'advance' && runtime.now() < stopAt) next = await advance();
+  }
+}

@@ -1,0 +1,81 @@
+// A ticket's place in line, from the sale's status alone. An instance and the client work it out alike.
+import { earlyRank, LATE_RANK, type Sha256 } from './draw.ts';
+import type { Place } from './entry-schema.ts';
+import type { ItemProgress, Progress, QueueStatus } from './terms-schema.ts';
+import { isEarly, type Ticket, type TicketLine } from './ticket.ts';
+
+const MAX_POLL_SECONDS = 30;
+
+/** The part of a sale's status that a place depends on. */
+export interface QueuedSale {
+  startsAt: string;
+  endsAt: string;
+  items: { id: string; stock: number; sold: number }[];
+  queue?: QueueStatus | null;
+}
+
+/** For an item that is newer than the status. */
+const UNTOUCHED: ItemProgress = {
+  itemId: '',
+  waiting: 0,
+  earlyWaiting: 0,
+  arrivals: 0,
+  servedRank: -1,
+  servedArrival: 0,
+};
+
+export async function placeOf(ticket: Ticket, sale: QueuedSale, serverTime: string, sha256: Sha256): Promise<Place> {
+  const { queue } = sale;
+  // The ticket's queue is gone, or is newer than the status. The entry itself will say which.
+  if (queue?.progress.queue !== ticket.queue) return { state: 'called', ahead: 0, drawn: false, pollAfterSeconds: 1 };
+
+  const { progress } = queue;
+  const rank = await rankOf(ticket, progress.seed, sha256);
+  const drawn = progress.seed !== null;
+  const hasEnded = serverTime >= sale.endsAt;
+  const wasMissed = !hasEnded && ticket.number <= progress.missedThrough;
+  if (wasMissed || (rank !== undefined && hasHadTurn(ticket, rank, progress))) {
+    return { state: 'called', ahead: 0, drawn, pollAfterSeconds: 1 };
+  }
+
+  const ahead = Math.max(...ticket.lines.map((line) => aheadFor(line, rank, progress.items[line.code] ?? UNTOUCHED)));
+  const itemId = soldOutItem(ticket, sale, progress);
+  const isSoldOut = hasEnded || itemId !== undefined;
+  // Nobody's turn comes before the start, and then anybody's may.
+  const secondsToTurn = drawn
+    ? ahead / queue.offersPerSecond / 2
+    : (Date.parse(sale.startsAt) - Date.parse(serverTime)) / 1000;
+  // Those ahead may all be passed over at once, so even the last in line asks often enough to see an offer in time.
+  const longest = Math.min(MAX_POLL_SECONDS, queue.offerSeconds / 3);
+  const pollAfterSeconds = Math.max(1, Math.floor(Math.min(isSoldOut ? longest : secondsToTurn, longest)));
+  return { state: isSoldOut ? 'sold_out' : 'waiting', ahead, drawn, pollAfterSeconds, itemId };
+}
+
+function rankOf(ticket: Ticket, seed: string | null, sha256: Sha256): Promise<number> | number | undefined {
+  if (!isEarly(ticket)) return LATE_RANK + ticket.number;
+  return seed === null ? undefined : earlyRank(sha256, seed, ticket.entryId);
+}
+
+/** The offers of all its items have come this far, and did not pass its basket over. */
+function hasHadTurn({ basket, lines }: Ticket, rank: number, { items, passedOver }: Progress): boolean {
+  return rank < (passedOver[basket] ?? Infinity) && lines.every(({ code }) => rank <= (items[code]?.servedRank ?? -1));
+}
+
+function aheadFor({ arrival }: TicketLine, rank: number | undefined, item: ItemProgress): number {
+  const { waiting, earlyWaiting, arrivals, servedRank, servedArrival } = item;
+  if (arrival > 0) {
+    const otherLateOnes = waiting - earlyWaiting + Math.max(0, arrival - arrivals) - 1;
+    return earlyWaiting + Math.max(0, Math.min(arrival - servedArrival - 1, otherLateOnes));
+  }
+  // The other early entries are spread evenly over the ranks that are left.
+  const share = rank === undefined ? 0.5 : Math.max(0, rank - servedRank) / Math.max(1, LATE_RANK - servedRank);
+  return Math.round(share * Math.max(0, earlyWaiting - 1));
+}
+
+function soldOutItem({ lines }: Ticket, { items }: QueuedSale, progress: Progress): string | undefined {
+  for (const { code, quantity } of lines) {
+    const itemId = progress.items[code]?.itemId;
+    if (items.some(({ id, stock, sold }) => id === itemId && stock - sold < quantity)) return itemId;
+  }
+  return undefined;
+}

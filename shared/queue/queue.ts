@@ -1,0 +1,35 @@
+import type { Signer } from '../auth/session-tokens.ts';
+import type { Sales } from '../sales/sales.ts';
+import type { JobSignal } from '../schedule/job-signal.ts';
+import type { Stores } from '../stores.ts';
+import { Allowlists } from './allowlists.ts';
+import { Challenges } from './challenges.ts';
+import { Entries } from './entries.ts';
+import { Offers } from './offers.ts';
+import { PublicDraws } from './public-draws.ts';
+import { QueueReports } from './reports.ts';
+import { Tickets } from './tickets.ts';
+
+/** The waiting room, the raffle and the waitlist. */
+export interface Queue {
+  entries: Entries;
+  tickets: Tickets;
+  challenges: Challenges;
+  offers: Offers;
+  draws: PublicDraws;
+  reports: QueueReports;
+  allowlists: Allowlists;
+}
+
+export function createQueue(stores: Stores, sales: Sales, signer: Signer, signal: JobSignal): Queue {
+  const tickets = new Tickets(signer);
+  return {
+    entries: new Entries(stores, { tickets, reservations: sales.reservations, signal }),
+    tickets,
+    challenges: new Challenges(stores.runtime, signer),
+    offers: new Offers(stores, signal, (saleId) => sales.invalidate(saleId)),
+    draws: new PublicDraws(stores),
+    reports: new QueueReports(stores.database),
+    allowlists: new Allowlists(stores.database),
+  };
+}

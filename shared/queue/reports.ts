@@ -1,0 +1,35 @@
+import { BULK, type Database } from '../postgres/database.ts';
+import type { Page, PageRequest } from '../sales/pages.ts';
+import { call, list } from '../sales/statements.ts';
+import type { EntryRecord } from './entry-schema.ts';
+import type { EntryCounts, QueueReport } from './report-schema.ts';
+
+const NONE: EntryCounts = { waiting: 0, offered: 0, bought: 0, lapsed: 0, left: 0, missed: 0 };
+
+/** A state that no entry is in is left out. */
+type Tallied<Fields> = Fields & { states: Partial<EntryCounts> | null };
+type StoredReport = Tallied<Pick<QueueReport, 'drawnAt' | 'entries' | 'offers'>> & { items: Tallied<{ id: string }>[] };
+
+/** What staff read of a queue. Each gives undefined for a sale that has none. */
+export class QueueReports {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  async summary(saleId: string): Promise<QueueReport | undefined> {
+    const report = await call<StoredReport | null>(this.#database, 'queue_report', [saleId], BULK);
+    if (report === null) return undefined;
+    const { states, items, ...totals } = report;
+    return { ...totals, ...NONE, ...states, items: items.map(({ id, states }) => ({ id, ...NONE, ...states })) };
+  }
+
+  entries(saleId: string, { cursor = '0', limit }: PageRequest): Promise<Page<EntryRecord> | undefined> {
+    return list(this.#database, 'entries_of_sale', [saleId, cursor], limit);
+  }
+
+  entriesOf(shopperId: string, { cursor, limit }: PageRequest): Promise<Page<EntryRecord> | undefined> {
+    return list(this.#database, 'entries_of_shopper', [shopperId, cursor ?? null], limit);
+  }
+}

@@ -1,0 +1,38 @@
+-- Adds entries, given as {shopperId, lines}, to the back of a locked queue.
+create or replace function breakwater.add_entries(queue breakwater.queues, requests jsonb[], moment timestamptz)
+returns void language plpgsql as $$
+declare
+  added breakwater.entries[];
+begin
+  insert into breakwater.queue_baskets (queue_id, digest, lines, item_codes)
+  select queue.id, asked.digest, asked.lines, array(
+    select code from jsonb_array_elements(asked.lines) with ordinality lines (line, position)
+    join breakwater.queue_items on queue_id = queue.id and item_id = line ->> 'itemId' order by position)
+  from (
+    select lines, breakwater.basket_digest(lines) as digest from (select distinct request -> 'lines' as lines from unnest(requests) request) different
+  ) asked
+  where not exists (select from breakwater.queue_baskets where queue_id = queue.id and digest = asked.digest);
+
+  with asked as (
+    select place, request ->> 'shopperId' as shopper_id, basket.id as basket_id, basket.item_codes
+    from unnest(requests) with ordinality requests (request, place), lateral (
+      select id, item_codes from breakwater.queue_baskets
+      where queue_id = queue.id and digest = breakwater.basket_digest(request -> 'lines') limit 1
+    ) basket
+  ), late as (
+    select place, array_agg(arrival order by position) as arrivals from (
+      select place, position, item.arrivals + row_number() over (partition by item.code order by place) as arrival
+      from asked, unnest(item_codes) with ordinality line (code, position) join breakwater.queue_items item using (code)
+      where queue.sealed
+    ) numbered group by place
+  ), inserted as (
+    insert into breakwater.entries as entry (queue_id, number, shopper_id, basket_id, early, arrivals, created_at)
+    select queue.id, queue.entries + place, shopper_id, basket_id, not queue.sealed, arrivals, moment
+    from asked left join late using (place) order by place
+    returning entry
+  )
+  select array_agg(entry) into added from inserted;
+
+  update breakwater.queues set entries = entries + cardinality(added) where id = queue.id;
+  perform breakwater.count_entries(added);
+end $$;

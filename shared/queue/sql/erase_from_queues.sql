@@ -1,0 +1,16 @@
+-- Withdraws a shopper's waiting entries, and leaves them all under `alias`. A draw uses only the entries' own ids.
+-- Take any locks on sales first.
+create or replace function breakwater.erase_from_queues(shopper text, alias text) returns void language plpgsql as $$
+declare
+  target text;
+begin
+  for target in
+    select sale_id from breakwater.queues where id in (select queue_id from breakwater.entries where shopper_id = shopper) order by sale_id
+  loop
+    perform breakwater.lock_queue(target);
+    perform breakwater.leave_queue(target, shopper);
+  end loop;
+  update breakwater.entries set shopper_id = alias where shopper_id = shopper;
+  delete from breakwater.allowed_shoppers where shopper_id = shopper;
+  delete from breakwater.admissions where shopper_id = shopper;
+end $$;

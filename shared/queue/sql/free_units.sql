@@ -1,0 +1,5 @@
+-- By item, as basket_fits() takes them.
+create or replace function breakwater.free_units(target text) returns jsonb language plpgsql stable as $$
+begin
+  return (select jsonb_object_agg(id, stock - held - sold) from breakwater.sale_items where sale_id = target);
+end $$;

@@ -1,0 +1,96 @@
+// What a sale's terms and status have of its queue and its eligibility.
+import * as z from 'zod';
+import { Id, Ignored, Instant, Moment, Name } from '../runtime/fields.ts';
+
+const THREE_DAYS_SECONDS = 3 * 86_400;
+
+export const ChallengeKind = z.enum(['none', 'proof_of_work', 'turnstile']);
+export type ChallengeKind = z.output<typeof ChallengeKind>;
+
+export const QueueTerms = z
+  .strictObject({
+    opensAt: Moment.nullable().default(null).meta({ description: 'By default, as soon as the sale is visible.' }),
+    closesAt: Moment.nullable().default(null).meta({ description: 'By default `endsAt`. `startsAt` makes a raffle.' }),
+    offerSeconds: z
+      .int()
+      .min(1)
+      .max(THREE_DAYS_SECONDS)
+      .default(60)
+      .meta({ description: 'How long an offer waits. An extension or a checkout turns it into a full hold.' }),
+    offersPerSecond: z.int().min(1).max(100_000).default(20),
+    challenge: ChallengeKind.default('none').meta({ description: 'Callers with a key are not challenged.' }),
+    commitment: Ignored,
+    drawnAt: Ignored,
+    waiting: Ignored,
+    progress: Ignored,
+  })
+  .meta({ id: 'QueueTerms' });
+export type QueueTerms = z.output<typeof QueueTerms>;
+
+export const Eligibility = z
+  .strictObject({
+    claim: z
+      .strictObject({ name: Name, value: z.union([Name, z.number(), z.boolean()]).default(true) })
+      .nullable()
+      .default(null)
+      .meta({ description: "The shopper's JWT must have this value in that claim, alone or in a list." }),
+    allowlist: z.boolean().default(false).meta({ description: "Only the shoppers on the sale's list." }),
+    onePerIdentity: z.boolean().default(false).meta({ description: 'Each needs an identity that no other has used.' }),
+    identityClaim: Name.default('identity').meta({ description: 'Where a JWT has the identity.' }),
+    maxPerAddress: z.int().min(1).max(10_000).nullable().default(null).meta({ description: 'In shoppers.' }),
+  })
+  .meta({ id: 'Eligibility' });
+export type Eligibility = z.output<typeof Eligibility>;
+
+const ItemProgress = z.object({
+  itemId: Id,
+  waiting: z.int(),
+  earlyWaiting: z.int(),
+  arrivals: z.int(),
+  servedRank: z.int(),
+  servedArrival: z.int(),
+});
+export type ItemProgress = z.output<typeof ItemProgress>;
+
+const Progress = z
+  .object({
+    queue: z.int(),
+    seed: z.string().nullable(),
+    entries: z.int(),
+    offers: z.int(),
+    missedThrough: z.int(),
+    due: z.boolean(),
+    items: z.record(z.string(), ItemProgress),
+    passedOver: z.record(z.string(), z.int()),
+  })
+  .meta({ description: "What the client works out a ticket's place from." });
+export type Progress = z.output<typeof Progress>;
+
+export const QueueStatus = z
+  .object({
+    opensAt: Instant.nullable(),
+    closesAt: Instant.nullable(),
+    offerSeconds: z.int(),
+    offersPerSecond: z.int(),
+    challenge: ChallengeKind,
+    commitment: z.string().meta({ description: "The SHA-256 of the draw's secret." }),
+    drawnAt: Instant.nullable(),
+    waiting: z.int(),
+    progress: Progress,
+  })
+  .meta({ id: 'QueueStatus' });
+export type QueueStatus = z.output<typeof QueueStatus>;
+
+interface SaleWindow {
+  visibleAt: string | null;
+  endsAt: string;
+}
+
+/** What is wrong with a queue's window in its sale's, as a field and a message. */
+export function windowFaults({ opensAt, closesAt }: QueueTerms, { visibleAt, endsAt }: SaleWindow): [string, string][] {
+  const faults: [string, string][] = [];
+  if (opensAt !== null && opensAt >= (closesAt ?? endsAt)) faults.push(['opensAt', 'must be before entries close']);
+  if (closesAt !== null && closesAt > endsAt) faults.push(['closesAt', 'must not be after endsAt']);
+  if (closesAt !== null && closesAt <= (visibleAt ?? '')) faults.push(['closesAt', 'must be after visibleAt']);
+  return faults;
+}

@@ -1,0 +1,69 @@
+import { Fault, messageOf } from '../runtime/fault.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { required } from '../runtime/settings.ts';
+import { hexDigest } from '../runtime/text.ts';
+import type { TurnstileWidget } from './entry-schema.ts';
+
+const ACTION = 'breakwater-entry';
+const TIMEOUT_MS = 5000;
+const MAX_IN_FLIGHT = 1000;
+
+interface Verdict {
+  success: boolean;
+  'error-codes'?: string[];
+  hostname?: string;
+  action?: string;
+  cdata?: string;
+}
+
+/** Cloudflare Turnstile. `cData` belongs to one shopper in one sale, so a token is of no use to another. */
+export class Turnstile {
+  readonly #runtime: Runtime;
+  /** By `cData`. Tokens are checked before the rate limit, so each shopper gets one check at a time. */
+  readonly #inFlight = new Set<string>();
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+  }
+
+  widget(cData: string): TurnstileWidget {
+    return { sitekey: required(this.#runtime.settings, 'turnstileSiteKey'), action: ACTION, cData };
+  }
+
+  async verify(cData: string, token: string): Promise<boolean> {
+    const { turnstileSecretKey, turnstileHostnames } = this.#runtime.settings;
+    if (turnstileSecretKey === undefined) return false;
+    if (this.#inFlight.has(cData) || this.#inFlight.size >= MAX_IN_FLIGHT) {
+      throw new Fault('overloaded', 'Turnstile is still checking other tokens.');
+    }
+    this.#inFlight.add(cData);
+    const asking = this.#ask(turnstileSecretKey, token, cData).finally(() => this.#inFlight.delete(cData));
+    const { success, action, cdata, hostname = '' } = await this.#runtime.share(asking);
+    const isOurPage = turnstileHostnames.length === 0 || turnstileHostnames.includes(hostname);
+    return success && action === ACTION && cdata === cData && isOurPage;
+  }
+
+  async #ask(secret: string, token: string, cData: string): Promise<Verdict> {
+    const { turnstileVerifyUrl, timeoutMs } = this.#runtime.settings;
+    // A token verifies once. With the same key, the retry of a request whose reply was lost verifies again.
+    const body = new URLSearchParams({ secret, response: token, idempotency_key: await uuidOf(`${cData} ${token}`) });
+    const signal = AbortSignal.timeout(Math.max(TIMEOUT_MS, timeoutMs));
+    const verdict = await fetch(turnstileVerifyUrl, { method: 'POST', body, signal })
+      .then((response) => response.json() as Promise<Verdict>)
+      .catch((error: unknown) => {
+        throw new Fault('store_unavailable', `Turnstile failed: ${messageOf(error)}`, { cause: error });
+      });
+    const errors = verdict['error-codes'] ?? [];
+    if (errors.includes('internal-error')) throw new Fault('store_unavailable', 'Turnstile had an internal error.');
+    if (errors.includes('invalid-input-secret')) {
+      throw new Fault('misconfigured', 'Turnstile does not accept TURNSTILE_SECRET_KEY.');
+    }
+    return verdict;
+  }
+}
+
+/** In the form of version 4. */
+async function uuidOf(text: string): Promise<string> {
+  const digest = await hexDigest('SHA-256', text);
+  return digest.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
+}
