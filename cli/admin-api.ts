@@ -10,14 +10,24 @@ export const TARGET_HELP = `  --url URL         the deployment (BREAKWATER_URL, 
 
 A deployment's admin key is read from BREAKWATER_ADMIN_KEY.`;
 
+interface TargetFlags {
+  url?: string;
+  'data-dir': string;
+}
+
 /** The deployment that the flags or the environment name, or else the local one. */
-export function connectAdminApi(flags: { url?: string; 'data-dir': string }): AdminApi {
+export function targetUrl(flags: TargetFlags): string {
   const local = new DataDir(flags['data-dir']).running();
   const named = flags.url ?? (process.env.BREAKWATER_URL || local?.urls[0]) ?? 'http://127.0.0.1:8787';
   const url = named.replace(/\/+$/, '');
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
     throw new UsageFailure(`"${url}" is not an address. Give one like https://api.shop.example.`);
   }
+  return url;
+}
+
+export function connectAdminApi(flags: TargetFlags): AdminApi {
+  const [url, local] = [targetUrl(flags), new DataDir(flags['data-dir']).running()];
   const keys = local?.urls.includes(url) ? local.env.BREAKWATER_ADMIN_KEY : process.env.BREAKWATER_ADMIN_KEY;
   if (!keys) throw new Failure(`No admin key for ${url}. Set BREAKWATER_ADMIN_KEY, or start "breakwater dev" here.`);
   return new AdminApi(url, keys);

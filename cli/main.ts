@@ -17,12 +17,13 @@ const COMMANDS = new Map<string, [summary: string, load: () => Promise<Command>]
   ['import', ['send a file of products to a deployment', () => import('./commands/import.ts')]],
   ['doctor', ['check a deployment, and say how to mend it', () => import('./commands/doctor.ts')]],
   ['rehearse', ['send a crowd to a scratch sale, and audit it', () => import('./commands/rehearse.ts')]],
+  ['verify-draw', ["repeat a queue's draw from its public routes", () => import('./commands/verify-draw.ts')]],
   ['disown', ['stop trusting all that is cached, after a restore', () => import('./commands/disown.ts')]],
 ]);
 
 const HELP = `Usage: breakwater COMMAND [flags]
 
-${Array.from(COMMANDS, ([name, [summary]]) => `  ${name.padEnd(10)}${summary}`).join('\n')}
+${Array.from(COMMANDS, ([name, [summary]]) => `  ${name.padEnd(13)}${summary}`).join('\n')}
 
 "breakwater COMMAND --help" lists a command's flags.`;
 

@@ -7,6 +7,7 @@ import { createLocks, type Locks } from '../shared/locks/locks.ts';
 import { FleetCounters } from '../shared/metrics/fleet-counters.ts';
 import { NamedKeys } from '../shared/operations/named-keys.ts';
 import { Payments } from '../shared/payments/payments.ts';
+import type { Queue } from '../shared/queue/queue.ts';
 import type { Env } from '../shared/runtime/settings.ts';
 import { createSales, type Sales } from '../shared/sales/sales.ts';
 import { signalOnce } from '../shared/schedule/job-signal.ts';
@@ -15,6 +16,7 @@ import { connectStores, type Stores } from '../shared/stores.ts';
 import type { Dispatcher } from '../shared/webhooks/dispatcher.ts';
 import { type Keys, readKeys } from './http/keys.ts';
 import { sessionSigner } from './http/session-signer.ts';
+import { lazyQueue } from './lazy-queue.ts';
 import type { Platform } from './platform.ts';
 import { createDispatcher } from './webhooks/create-dispatcher.ts';
 
@@ -30,6 +32,7 @@ export interface Services extends Stores {
   locks: Locks;
   sales: Sales;
   payments: Payments;
+  queue(): Promise<Queue>;
   storefront: Storefront;
   webhooks: Dispatcher;
 }
@@ -46,7 +49,12 @@ export function createServices(env: Env, platform: Platform = {}): Services {
   const signer = sessionSigner(keys.server);
   const recordFor = idempotencyRecords(stores.redis, signer.digest);
   const auth = createAuth(pipelined, signer, recordFor);
-  const sales = createSales(stores);
+  const sales = createSales(stores, {
+    async onRenewal(sale) {
+      if (sale.queue?.progress.due) await (await queue()).offers.makeOnRenewal(sale.id);
+    },
+  });
+  const queue = lazyQueue(stores, sales, signer);
   return {
     ...stores,
     platform,
@@ -60,6 +68,7 @@ export function createServices(env: Env, platform: Platform = {}): Services {
     locks: createLocks(pipelined),
     sales,
     payments: new Payments(stores, sales.orders),
+    queue,
     storefront: createStorefront({ ...pipelined, caches, catalog, scripts: auth.scripts, recordFor }),
     webhooks: createDispatcher(stores, platform),
   };

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import type { SaleAdmin, Steering } from '../../shared/sales/sale-admin.ts';
-import { Sale, SaleInput, SalePatch, StockChange } from '../../shared/sales/sale-schema.ts';
+import { patched, Sale, SaleInput, SalePatch, StockChange } from '../../shared/sales/sale-schema.ts';
 import { IdempotencyHeaders, IdParams, KEY_REUSED, REPLAYED } from '../http/fields.ts';
 import { check, type Route, route } from '../http/route.ts';
+import { refuseUnsetTurnstile } from './eligibility.ts';
 import { NO_SALE, refuseWith, UNKNOWN_ITEM } from './sale-terms.ts';
 
 const aSale = { tag: 'Sales', access: 'admin', params: IdParams } as const;
@@ -29,7 +30,8 @@ const save = route(
     replies: { 200: Sale, 201: Sale },
     problems: { ...BAD_TERMS, sale_exists: [412, 'Another sale has this id.'] },
   },
-  async ({ services: { sales }, params: { id }, headers, body, json, refuse }) => {
+  async ({ services: { sales, runtime }, params: { id }, headers, body, json, refuse }) => {
+    refuseUnsetTurnstile(runtime.settings, body);
     const result = await (headers['If-None-Match']
       ? sales.admin.create(id, body, headers['Idempotency-Key'])
       : sales.admin.save(id, body));
@@ -48,14 +50,16 @@ const edit = route(
     method: 'patch',
     path: '/v1/admin/sales/{id}',
     summary: "Change some of a sale's terms",
-    description: 'Each field that is sent replaces that term whole, `items` too. The others stay as they are.',
+    description:
+      'Each field that is sent replaces that term whole, `items` too, but `queue` and `eligibility` are merged.',
     body: SalePatch,
     maxBodyBytes: MAX_TERMS_BYTES,
     replies: { 200: Sale },
     problems: { ...NO_SALE, ...BAD_TERMS },
   },
   async ({ services, params, body, json, refuse }) => {
-    const result = await services.sales.admin.edit(params.id, (sale) => check(SaleInput, { ...sale, ...body }, 'body'));
+    refuseUnsetTurnstile(services.runtime.settings, body);
+    const result = await services.sales.admin.edit(params.id, (sale) => check(SaleInput, patched(sale, body), 'body'));
     return 'sale' in result ? json(200, result.sale) : refuseWith(refuse, result);
   },
 );

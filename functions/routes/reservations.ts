@@ -1,6 +1,7 @@
 import { Reservation, ReservationInput } from '../../shared/sales/reservation-schema.ts';
 import { IdempotencyHeaders, IdParams, KEY_REUSED, pageOf, REPLAYED } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
+import { applicantOf, INELIGIBLE } from './eligibility.ts';
 import {
   ALREADY_PAID,
   NO_RESERVATION,
@@ -31,6 +32,7 @@ const reserve = route(
       ...NO_SALE,
       ...KEY_REUSED,
       ...UNKNOWN_ITEM,
+      ...INELIGIBLE,
       sold_out: [409, 'Too few units of `itemId` are left unsold.'],
       all_held: [409, 'Other shoppers hold the last units of `itemId`. They may come back.'],
       queue_required: [409, 'Shoppers are queueing for `itemId`. Enter the queue.'],
@@ -41,11 +43,13 @@ const reserve = route(
       ended: [409, 'The sale has ended.'],
     },
   },
-  async ({ services, caller: { shopperId }, params, headers, body, json, refuse }) => {
+  async ({ c, services, caller, params, headers, body, json, refuse }) => {
     const decision = await services.sales.reservations.reserve(params.id, {
-      shopperId,
+      shopperId: caller.shopperId,
       key: headers['Idempotency-Key'],
-      ...body,
+      lines: body.lines,
+      metadata: body.metadata,
+      applicant: applicantOf({ c, services, caller, body }),
     });
     if (!('reservation' in decision)) return refuseWith(refuse, decision);
     return json(201, decision.reservation, decision.outcome === 'replayed' ? REPLAYED : undefined);

@@ -56,6 +56,18 @@ export const SECTIONS: Section[] = [
     load: async () => (await import('./reservations.ts')).reservationRoutes,
   },
   {
+    paths: ['/v1/sales/{id}/entries', '/v1/sales/{id}/challenges', '/v1/sales/{id}/entries/current', '/v1/entries'],
+    load: async () => (await import('./entries.ts')).entryRoutes,
+  },
+  {
+    paths: ['/v1/sales/{id}/queue', '/v1/sales/{id}/draw', '/v1/sales/{id}/draw/offers'],
+    load: async () => (await import('./queue.ts')).queueRoutes,
+  },
+  {
+    paths: ['/v1/admin/sales/{id}/queue', '/v1/admin/sales/{id}/entries', '/v1/admin/sales/{id}/allowlist'],
+    load: async () => (await import('./admin-queue.ts')).adminQueueRoutes,
+  },
+  {
     paths: [
       '/v1/reservations/{id}/confirm',
       '/v1/orders/{id}/paid',

@@ -2,6 +2,7 @@ import type { Services } from '../services.ts';
 import { deliverWebhooks } from './deliver-webhooks.ts';
 import { expireHolds } from './expire-holds.ts';
 import { foldCategoryCounts } from './fold-category-counts.ts';
+import { makeOffers } from './make-offers.ts';
 import { pruneLocks } from './prune-locks.ts';
 import { pruneOutbox } from './prune-outbox.ts';
 import { rebuildBloom } from './rebuild-bloom.ts';
@@ -21,6 +22,7 @@ export const JOBS: Record<string, Job> = {
   replayOutbox,
   reconcilePayments,
   expireHolds,
+  makeOffers,
   warmHotKeys,
   pruneOutbox,
   foldCategoryCounts,

@@ -1,7 +1,9 @@
-// This runs in browsers too. It takes types from the rest of the project, and no code but `withLock`.
+// This runs in browsers too. It takes types from the rest of the project, and no code but `withLock` and the
+// queue's sums.
 import { type LockCalls, lockCalls } from './locks.ts';
 import { type OperatingCalls, operatingCalls } from './operating.ts';
 import { type PaymentCalls, paymentCalls } from './payments.ts';
+import { type QueueCalls, queueCalls } from './queue.ts';
 import { type SellingCalls, sellingCalls } from './selling.ts';
 import { type StorefrontCalls, storefrontCalls } from './storefront.ts';
 import { type ClientOptions, DEFAULT_TIMEOUT_MS, type Send, sender } from './transport.ts';
@@ -12,18 +14,20 @@ export type { AuditEntry, Key, NewKey } from '../operations/operations-schema.ts
 export type { KeyHolder, Role } from '../operations/roles.ts';
 export type { CheckoutOptions } from '../payments/checkout-schema.ts';
 export type { PaymentAttempt, PaymentRecords } from '../payments/payment-search.ts';
+export type { Entry, EntryRecord, Place } from '../queue/entry-schema.ts';
+export type { Draw, QueueReport } from '../queue/report-schema.ts';
 export type { Order, OrderEvent, Refund } from '../sales/order-schema.ts';
 export type { Page } from '../sales/pages.ts';
 export type { Reservation } from '../sales/reservation-schema.ts';
 export type { Sale, SaleStatus } from '../sales/sale-schema.ts';
 export type { EventType } from '../webhooks/event-types.ts';
 export type { Webhook, WebhookAttempt, WebhookMessage, WebhookWithSecret } from '../webhooks/webhook-schema.ts';
+export type { JoinOptions, QueueProgress, WaitOptions } from './join-queue.ts';
 export type { CallOptions, KeyedOptions } from './requests.ts';
 export { BreakwaterError, type Refusal, type Result } from './results.ts';
 export type { Cart } from './storefront.ts';
 export type { ClientOptions };
-
-export interface Client extends SellingCalls, PaymentCalls, StorefrontCalls, LockCalls {
+export interface Client extends SellingCalls, QueueCalls, PaymentCalls, StorefrontCalls, LockCalls {
   admin: SellingCalls['admin'] & OperatingCalls;
   /** With the server key: a client that acts for this shopper. */
   forShopper(shopperId: string): Client;
@@ -37,7 +41,16 @@ export function createClient(options: ClientOptions): Client {
     const locks = lockCalls(send, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     const selling = sellingCalls(send);
     const admin = { ...selling.admin, ...operatingCalls(send) };
-    return { ...selling, ...paymentCalls(send), ...storefrontCalls(send), ...locks, admin, send, forShopper };
+    return {
+      ...selling,
+      ...queueCalls(send),
+      ...paymentCalls(send),
+      ...storefrontCalls(send),
+      ...locks,
+      admin,
+      send,
+      forShopper,
+    };
   }
 
   function forShopper(shopperId: string): Client {

@@ -20,6 +20,8 @@ interface Particulars {
   all_held: { itemId: string };
   sold_out: { itemId: string };
   unknown_item: { itemId: string };
+  queue_required: { itemId: string };
+  entries_not_open: { opensAt: string };
   limit_reached: { limitPerShopper: number; reservations: Reservation[] };
   already_paid: { orderId: string };
   refund_too_large: { itemId?: string; refundable: number };

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Product, ProductInput } from '../catalog/product-schema.ts';
+import type { Ineligible } from '../queue/applicant.ts';
 import type { Order } from '../sales/order-schema.ts';
 import type { Page } from '../sales/pages.ts';
 import type { Line, Metadata, Reservation } from '../sales/reservation-schema.ts';
@@ -38,8 +39,8 @@ export interface SellingCalls {
     reserve(
       id: string,
       lines: Line[],
-      options?: KeyedOptions & { metadata?: Metadata },
-    ): Answer<Reservation, NoStock | NotOpen | KeyReused | 'limit_reached' | 'too_many_holds'>;
+      options?: KeyedOptions & { metadata?: Metadata; identity?: string },
+    ): Answer<Reservation, NoStock | Ineligible['outcome'] | NotOpen | KeyReused | 'limit_reached' | 'too_many_holds'>;
     orders(id: string, query?: PageQuery, options?: CallOptions): Answer<Page<Order>>;
   };
   reservations: HoldPaymentCalls & {
@@ -93,7 +94,11 @@ export function sellingCalls(send: Send): SellingCalls {
       get: (id, options) => send('GET', at`/v1/sales/${id}`, { ...options, anonymous: true }),
       list: (query, options) => send('GET', '/v1/sales', { ...options, query, anonymous: true }),
       reserve: (id, lines, options) =>
-        send('POST', at`/v1/sales/${id}/reservations`, keyed({ lines, metadata: options?.metadata }, options)),
+        send(
+          'POST',
+          at`/v1/sales/${id}/reservations`,
+          keyed({ lines, metadata: options?.metadata, identity: options?.identity }, options),
+        ),
       orders: (id, query, options) => send('GET', at`/v1/sales/${id}/orders`, { ...options, query }),
     },
     reservations: {

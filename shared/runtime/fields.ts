@@ -15,6 +15,21 @@ export const MinorUnits = z
 
 export const Instant = z.iso.datetime({ offset: true });
 
+/** An instant as input, made UTC text of one length, so that two compare as text. */
+export const Moment = Instant.transform((text) => new Date(text).toISOString()).refine(
+  (text) => text >= '1970',
+  'must be in the years 1970 to 9999',
+);
+
+/** What only a reply has. A GET reply can be sent back as it is, and then these are ignored. */
+export const Ignored = z.unknown().optional().meta({ readOnly: true });
+
+/** Any of these fields, with none of their defaults. */
+export function patchOf(fields: Record<string, z.ZodType>): z.ZodObject {
+  const optional = (field: z.ZodType): z.ZodType => z.optional(field instanceof z.ZodDefault ? field.unwrap() : field);
+  return z.strictObject(Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, optional(field)])));
+}
+
 /** One line per problem, each naming its field: `variants.0.price: ...`. */
 export function describeIssues(error: z.ZodError): string[] {
   return error.issues

@@ -40,6 +40,14 @@ export const SETTINGS = {
   jwksUrl: matching('BREAKWATER_JWT_JWKS_URL', HTTPS_OR_LOOPBACK, 'an https:// address'),
   jwtShopperClaim: withDefault('sub', text('BREAKWATER_JWT_SHOPPER_CLAIM')),
 
+  turnstileSiteKey: text('TURNSTILE_SITE_KEY'),
+  turnstileSecretKey: text('TURNSTILE_SECRET_KEY'),
+  turnstileHostnames: list('TURNSTILE_HOSTNAMES'),
+  turnstileVerifyUrl: withDefault(
+    'https://challenges.cloudflare.com/turnstile/v0/siteverify',
+    matching('TURNSTILE_VERIFY_URL', HTTPS_OR_LOOPBACK, 'an https:// address'),
+  ),
+
   corsOrigins: list('BREAKWATER_CORS_ORIGINS', isOrigin, '* or origins like https://shop.example, no path'),
   clientAddressHeader: matching('BREAKWATER_CLIENT_ADDRESS_HEADER', /^[\w-]{1,64}$/, "a header's name"),
   costlyReadsPerMinute: integer('BREAKWATER_COSTLY_READS_PER_MINUTE', 6000, 1, 1e9),

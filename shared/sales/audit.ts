@@ -1,4 +1,5 @@
 import { BULK, type Database } from '../postgres/database.ts';
+import { auditQueue } from '../queue/audit.ts';
 import RECOUNT from './audit.sql';
 import type { Audit } from './sale-schema.ts';
 
@@ -22,6 +23,7 @@ interface Recount {
   overLimit: string[];
   unmatchedReservations: string[];
   unmatchedOrders: string[];
+  hasQueue: boolean;
 }
 
 /** Recounts a sale from its reservations and orders, and holds the result against its ledger and its counters. */
@@ -33,6 +35,7 @@ export async function auditSale(database: Database, saleId: string): Promise<Aud
     ...recount.overLimit.map((shopperId) => `Shopper "${shopperId}" is over the limit.`),
     ...recount.unmatchedReservations.map((id) => `Reservation ${id} and its order do not agree.`),
     ...recount.unmatchedOrders.map((id) => `Order ${id} and its refunds do not agree.`),
+    ...(recount.hasQueue ? await auditQueue(database, saleId) : []),
   ];
   const items = recount.items.map(({ id, due, ledger: { stock }, rows }) => {
     const held = rows.held - due;

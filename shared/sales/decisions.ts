@@ -1,3 +1,4 @@
+import type { Applicant, Ineligible } from '../queue/applicant.ts';
 import type { Line, Metadata, Reservation } from './reservation-schema.ts';
 
 export interface HoldRequest {
@@ -6,11 +7,13 @@ export interface HoldRequest {
   key: string;
   lines: Line[];
   metadata?: Metadata;
+  applicant?: Applicant;
 }
 
 export type WindowRefusal = 'not_found' | 'not_started' | 'paused' | 'ended';
 
 export type Refusal =
+  | Ineligible
   | { outcome: WindowRefusal | 'too_many_holds' | 'idempotency_key_reused' }
   | { outcome: 'sold_out' | 'all_held' | 'queue_required' | 'unknown_item'; itemId: string }
   | { outcome: 'limit_reached'; limitPerShopper: number; reservations: Reservation[] };

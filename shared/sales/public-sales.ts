@@ -48,7 +48,8 @@ export class PublicSales {
     const { sale, serverTime, tier } = found;
     const last = this.#rendered.get(sale);
     if (last?.serverTime === serverTime) return { json: last.json, tier };
-    const json = JSON.stringify({ ...summaryOf(sale, serverTime), items: sale.items } satisfies SaleStatus);
+    const { items, queue, eligibility } = sale;
+    const json = JSON.stringify({ ...summaryOf(sale, serverTime), items, queue, eligibility } satisfies SaleStatus);
     this.#rendered.set(sale, { serverTime, json });
     return { json, tier };
   }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Currency, Id, Instant, MinorUnits } from '../runtime/fields.ts';
+import { Currency, Id, Instant, MinorUnits, Name } from '../runtime/fields.ts';
 import { fitsBytes } from '../runtime/text.ts';
 
 const Line = z.strictObject({ itemId: Id, quantity: z.int().min(1).max(1e6) });
@@ -25,7 +25,13 @@ export const Metadata = z
   .meta({ description: "The shop's own data, up to 2 KB. It goes on to the order and its events." });
 export type Metadata = z.output<typeof Metadata>;
 
-export const ReservationInput = z.strictObject({ lines: Lines, metadata: Metadata.optional() });
+export const Identity = Name.meta({ description: "With a key, for `onePerIdentity`: a card's fingerprint, say." });
+
+export const ReservationInput = z.strictObject({
+  lines: Lines,
+  metadata: Metadata.optional(),
+  identity: Identity.optional(),
+});
 
 export const PricedLine = Line.extend({ productId: Id.nullable(), variantId: Id.nullable(), price: MinorUnits });
 

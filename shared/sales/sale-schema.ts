@@ -1,18 +1,12 @@
 import * as z from 'zod';
-import { Currency, Id, Instant, MinorUnits } from '../runtime/fields.ts';
+import { Eligibility, QueueStatus, QueueTerms, windowFaults } from '../queue/terms-schema.ts';
+import { Currency, Id, Ignored, Instant, MinorUnits, Moment, patchOf } from '../runtime/fields.ts';
 
 const MAX_STOCK = 1e9;
 const DAY_SECONDS = 86_400;
 
-const Moment = Instant.transform((text) => new Date(text).toISOString()).refine(
-  (text) => text >= '1970',
-  'must be in the years 1970 to 9999',
-);
-
 const counts = { stock: z.int(), available: z.int(), held: z.int(), sold: z.int() };
 
-/** What only a reply has. A GET reply can be sent back as it is, and then these are ignored. */
-const Ignored = z.unknown().optional().meta({ readOnly: true });
 const ignoredCounts = { stock: Ignored, available: Ignored, held: Ignored, sold: Ignored };
 const ignoredFields = {
   ...ignoredCounts,
@@ -76,6 +70,8 @@ const fields = {
     .default(10)
     .meta({ description: 'A shopper who has cancelled this many holds, or let them expire, gets no more.' }),
   rehearsal: z.boolean().default(false).meta({ description: 'A scratch sale: in no list, feed or statistics.' }),
+  queue: QueueTerms.nullable().default(null),
+  eligibility: Eligibility.nullable().default(null),
   items: z.array(ItemInput).min(1).max(500),
 };
 
@@ -89,6 +85,9 @@ export const SaleInput = z
     // A sale that was ended before it showed keeps its visibleAt, and so stays hidden.
     if (visibleAt !== null && visibleAt > startsAt && endsAt > String(terms.serverTime ?? '')) {
       refuse('visibleAt', 'must not be after startsAt');
+    }
+    if (terms.queue !== null && endsAt > String(terms.serverTime ?? '')) {
+      for (const [field, message] of windowFaults(terms.queue, terms)) refuse(`queue.${field}`, message);
     }
     if (terms.serverTime === undefined) {
       for (const field of Object.keys(ignoredFields)) if (field in terms) refuse(field, 'cannot be set');
@@ -105,17 +104,19 @@ export const SaleInput = z
 export type SaleInput = z.output<typeof SaleInput>;
 
 /** Any of the terms. One that is left out keeps its value, where in a PUT it takes its default. */
-export const SalePatch = z
-  .strictObject(
-    Object.fromEntries(
-      Object.entries(fields).map(([name, field]) => [
-        name,
-        z.optional(field instanceof z.ZodDefault ? field.unwrap() : field),
-      ]),
-    ),
-  )
-  .meta({ id: 'SalePatch' });
+export const SalePatch = patchOf({
+  ...fields,
+  queue: patchOf(QueueTerms.shape).nullable(),
+  eligibility: patchOf(Eligibility.shape).nullable(),
+}).meta({ id: 'SalePatch' });
 export type SalePatch = Partial<Pick<z.input<typeof SaleInput>, keyof typeof fields>>;
+
+/** The queue and the eligibility are patched field by field, so that changing one cannot switch a safeguard off. */
+export function patched(sale: Sale, patch: SalePatch): object {
+  const merged = (name: 'queue' | 'eligibility'): object | null =>
+    patch[name] === undefined ? sale[name] : patch[name] && { ...sale[name], ...patch[name] };
+  return { ...sale, ...patch, queue: merged('queue'), eligibility: merged('eligibility') };
+}
 
 export const StockChange = z.strictObject({
   itemId: Id,
@@ -145,15 +146,17 @@ export const SaleStatus = z
     extensionSeconds: z.int(),
     ...counts,
     items: z.array(z.object({ ...itemFields, ...counts })),
+    queue: QueueStatus.nullable(),
+    eligibility: Eligibility.nullable(),
   })
   .meta({ id: 'SaleStatus' });
 export type SaleStatus = z.output<typeof SaleStatus>;
 
-export const SaleSummary = SaleStatus.omit({ items: true }).meta({ id: 'SaleSummary' });
+export const SaleSummary = SaleStatus.omit({ items: true, queue: true, eligibility: true }).meta({ id: 'SaleSummary' });
 export type SaleSummary = z.output<typeof SaleSummary>;
 
 /** A list has items only if it was asked for a product, and then only that product's. */
-export const ListedSale = SaleStatus.partial({ items: true }).meta({ id: 'ListedSale' });
+export const ListedSale = SaleSummary.extend({ items: SaleStatus.shape.items.optional() }).meta({ id: 'ListedSale' });
 export type ListedSale = z.output<typeof ListedSale>;
 
 export const Sale = SaleStatus.extend({

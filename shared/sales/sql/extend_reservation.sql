@@ -8,6 +8,9 @@ begin
     return json_build_object('outcome', 'already_paid', 'orderId', breakwater.order_id_of(hold.id));
   elsif hold.state <> 'held' then
     return '{"outcome": "not_held"}';
+  elsif hold.offer then
+    perform breakwater.accept_offer(hold);
+    update breakwater.reservations set extended = true where id = hold.id returning * into hold;
   elsif not hold.extended then
     if seconds = 0 then
       return '{"outcome": "not_extendable"}';

@@ -30,6 +30,9 @@ begin
   for request in select jsonb_array_elements(requests) loop
     decision := coalesce(
       breakwater.decide_request(sale, refusal, items, request), breakwater.stock_refusal(items, free, queued, request -> 'lines'));
+    if decision is null and sale.eligibility is not null then
+      decision := breakwater.admit_shopper(sale, request);
+    end if;
     if decision is null then
       hold := breakwater.insert_hold(sale, items, request, moment, sale.hold_seconds);
       holds := array_append(holds, hold);

@@ -22,6 +22,8 @@ begin
       'holdSeconds', sale.hold_seconds, 'extensionSeconds', sale.extension_seconds,
       'maxAbandonedHolds', sale.max_abandoned_holds, 'revision', sale.revision,
       'deletable', sale.rehearsal or not breakwater.has_had_hold(sale.id),
+      'queue', case when sale.queue is not null and with_items and product is null then breakwater.queue_json(sale) end,
+      'eligibility', sale.eligibility,
       'stock', sum(stock), 'available', sum(stock - live - sold), 'held', sum(live), 'sold', sum(sold),
       'items', coalesce(json_agg(json_build_object(
         'id', id, 'productId', product_id, 'variantId', variant_id, 'title', title, 'sku', sku, 'options', options,

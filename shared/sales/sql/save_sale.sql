@@ -22,7 +22,7 @@ begin
   elsif condition ? 'revision' and (condition -> 'revision')::integer is distinct from sale.revision then
     return '{"outcome": "edit_conflict"}';
   end if;
-  detail := case when not is_new then breakwater.unsafe_edit(sale, wanted, items) end;
+  detail := case when not is_new then coalesce(breakwater.unsafe_edit(sale, wanted, items), breakwater.unsafe_queue_edit(sale, terms)) end;
   if detail is not null then
     return json_build_object('outcome', 'unsafe_edit', 'detail', detail);
   end if;
@@ -53,5 +53,6 @@ begin
     return breakwater.save_sale(target, terms, condition);
   end if;
   perform breakwater.save_items(target, items);
+  sale := breakwater.save_queue(sale, terms);
   return json_build_object('outcome', case when is_new then 'created' else 'saved' end, 'sale', breakwater.sale_json(sale));
 end $$;
