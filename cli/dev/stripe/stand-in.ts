@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { getRequestListener } from '@hono/node-server';
@@ -38,6 +38,9 @@ export async function startStripeStandIn({ file, now = Date.now }: StandInOption
   });
   const app = stripeApi(secretKey, account, gateway, events).route('/', paymentPage(account, events));
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  server.on('request', ({ method }, response) => {
+    if (file && method === 'POST') response.on('close', () => save(file, account));
+  });
   const url: string = `http://${LOOPBACK}:${await listen(server)}`;
   return {
     env: { STRIPE_API_URL: url, STRIPE_SECRET_KEY: secretKey, STRIPE_WEBHOOK_SECRET: events.secret },
@@ -47,9 +50,14 @@ export async function startStripeStandIn({ file, now = Date.now }: StandInOption
     stop() {
       events.url = undefined;
       server.close().closeAllConnections();
-      if (file) writeFileSync(file, JSON.stringify(account.records));
     },
   };
+}
+
+/** The file appears whole, so that a kill leaves nothing half written. */
+function save(file: string, { records }: Account): void {
+  writeFileSync(`${file}.new`, JSON.stringify(records));
+  renameSync(`${file}.new`, file);
 }
 
 /** For `dev`: a stand-in that sends its events to the app, unless the settings name a Stripe already. */

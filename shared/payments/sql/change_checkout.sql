@@ -14,7 +14,8 @@ begin
     delete from breakwater.checkouts where id = (change ->> 'checkoutId')::uuid and session_id is null returning * into checkout;
     moved := -checkout.added;
   elsif change ->> 'step' = 'submitted' then
-    -- The shopper has paid, but Stripe cannot be asked about it yet.
+    -- The shopper has paid, but Stripe cannot be asked about it yet. It goes ahead of pages that are only polled.
+    update breakwater.checkouts set due_at = now() - interval '1 day' where reservation_id = hold.id;
     moved := greatest(clock_timestamp() + interval '15 minutes' - hold.expires_at, '0');
   end if;
   if moved is not null then

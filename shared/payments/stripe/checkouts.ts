@@ -1,5 +1,7 @@
 import { BULK, type Database, PURCHASE } from '../../postgres/database.ts';
-import { call } from '../../sales/statements.ts';
+import { Batcher } from '../../runtime/batcher.ts';
+import { call, UUID } from '../../sales/statements.ts';
+import type { Stores } from '../../stores.ts';
 
 export interface Checkout {
   id: string;
@@ -11,18 +13,31 @@ export interface Checkout {
   isPastAuthorization: boolean;
 }
 
+const FIND = `
+  select document from breakwater.checkout_states
+  where id = any ($1::uuid[]) or reservation_id = any ($1::uuid[]) or session_id = any ($2::text[])`;
+
 /** The checkouts that are not settled yet. */
 export class Checkouts {
   readonly #database: Database;
+  /** A burst of events would otherwise fill the queue that purchases use. */
+  readonly #lookUps: Batcher<string, Checkout[]>;
 
-  constructor(database: Database) {
+  constructor({ database, runtime }: Stores) {
     this.#database = database;
+    this.#lookUps = new Batcher(runtime, {
+      what: 'A checkout',
+      maxBatchSize: 200,
+      maxRunning: 1,
+      maxPending: 10_000,
+      timeoutMs: runtime.settings.timeoutMs + (PURCHASE.timeoutMs ?? 0),
+      run: (names) => this.#findAll(names),
+    });
   }
 
-  async find(column: 'id' | 'session_id' | 'reservation_id', value: string): Promise<Checkout[]> {
-    const text = `select document from breakwater.checkout_states where ${column} = $1`;
-    const rows = await this.#database.query<{ document: Checkout }>(text, [value], PURCHASE);
-    return rows.map(({ document }) => document);
+  /** By its own id, its reservation's or its session's. */
+  find(name: string): Promise<Checkout[]> {
+    return this.#lookUps.add(name);
   }
 
   takeDue(before: string, most: number): Promise<Checkout[]> {
@@ -33,5 +48,15 @@ export class Checkouts {
   async close({ id, sessionId }: Checkout): Promise<void> {
     const text = 'delete from breakwater.checkouts where id = $1 and session_id is not distinct from $2';
     await this.#database.query(text, [id, sessionId], PURCHASE);
+  }
+
+  async #findAll(names: string[]): Promise<Checkout[][]> {
+    const values = [names.filter((name) => UUID.test(name)), names];
+    const found = (await this.#database.query<{ document: Checkout }>(FIND, values, PURCHASE)).map(
+      (row) => row.document,
+    );
+    return names.map((name) =>
+      found.filter(({ id, reservationId, sessionId }) => [id, reservationId, sessionId].includes(name)),
+    );
   }
 }

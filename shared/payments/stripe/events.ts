@@ -25,20 +25,20 @@ export async function receiveEvent(parts: EventParts, body: string, signature: s
   const secret = required(settings, 'stripeWebhookSecret');
   const event = await stripe.webhooks.constructEventAsync(body, signature, secret).catch(() => undefined);
   if (event === undefined) return false;
-  if (event.account || event.livemode !== isLiveKey(settings)) return true;
+  if (event.account || Boolean(event.livemode) !== isLiveKey(settings)) return true;
 
   switch (event.type) {
     case 'checkout.session.completed':
     case 'checkout.session.expired':
     case 'checkout.session.async_payment_succeeded':
     case 'checkout.session.async_payment_failed':
-      await settle(parts, event, 'session_id', event.data.object.id);
+      await settle(parts, event, event.data.object.id);
       break;
     case 'payment_intent.amount_capturable_updated':
     case 'payment_intent.succeeded':
     case 'payment_intent.canceled': {
       const id = ourId(event.data.object, 'breakwater_checkout');
-      if (id) await settle(parts, event, 'id', id);
+      if (id) await settle(parts, event, id);
       break;
     }
     case 'refund.updated':
@@ -53,10 +53,9 @@ export async function receiveEvent(parts: EventParts, body: string, signature: s
 async function settle(
   { checkouts, settlement, pages }: EventParts,
   { type }: Stripe.Event,
-  column: 'id' | 'session_id',
-  value: string,
+  name: string,
 ): Promise<void> {
-  const [checkout] = await checkouts.find(column, value);
+  const [checkout] = await checkouts.find(name);
   if (checkout === undefined) return;
   try {
     await settlement.settle(checkout);

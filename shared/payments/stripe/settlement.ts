@@ -32,7 +32,7 @@ export class Settlement {
   }
 
   async settleHold(reservationId: string): Promise<void> {
-    for (const checkout of await this.#checkouts.find('reservation_id', reservationId)) await this.settle(checkout);
+    for (const checkout of await this.#checkouts.find(reservationId)) await this.settle(checkout);
   }
 
   /** True once nothing is left to do. */
@@ -50,7 +50,8 @@ export class Settlement {
   }
 
   async #settlePayment(id: string, session: Session): Promise<boolean> {
-    let intent = session.payment_intent as Intent | null;
+    let intent = session.payment_intent;
+    if (typeof intent === 'string') intent = await this.#readIntent(intent);
     if (intent === null) {
       const free = await this.#orders.confirm({ id }, chargeOf(session, session.id));
       if ('order' in free) await this.#orders.markPaid({ id: free.order.id }, 0, 'stripe');
@@ -72,7 +73,7 @@ export class Settlement {
   async #captureOrVoid(intent: Intent, confirmation: ChargeConfirmation): Promise<Intent> {
     const { paymentIntents } = this.#stripe;
     const afterwards = async (reply: Intent | Refusal): Promise<Intent> =>
-      'refused' in reply ? accepted(await ask(() => paymentIntents.retrieve(intent.id))) : reply;
+      'refused' in reply ? this.#readIntent(intent.id) : reply;
 
     if ('order' in confirmation && confirmation.order.refundedTotal < confirmation.order.total) {
       const { total, refundedTotal, currency } = confirmation.order;
@@ -109,6 +110,10 @@ export class Settlement {
     const refund = { lines, restock: true, shipping: 0, tax: 0, reason: 'The payment could not be captured.' };
     const { outcome } = await this.#orders.refund({ id }, 'breakwater-capture-failed', refund);
     if (outcome !== 'refunded' && outcome !== 'replayed') throw new Error(`Order ${id} changed: ${outcome}.`);
+  }
+
+  async #readIntent(id: string): Promise<Intent> {
+    return accepted(await ask(() => this.#stripe.paymentIntents.retrieve(id)));
   }
 
   #readSession(id: string): Promise<Session | Refusal> {

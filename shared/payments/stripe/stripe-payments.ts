@@ -23,7 +23,7 @@ export function connectStripe(stores: Stores, orders: Orders, signal: JobSignal)
   const { database, runtime } = stores;
   const { settings } = runtime;
   const stripe = createStripeClient(settings);
-  const checkouts = new Checkouts(database);
+  const checkouts = new Checkouts(stores);
   const repayments = new Repayments(database, stripe);
   const settlement = new Settlement(stripe, checkouts, orders, repayments);
   // Batches of its own, so that a crowd that waits for pages holds up no confirm.
