@@ -1,7 +1,8 @@
 import { parse } from 'csv-parse/sync';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { linesOf, openSale, outcomeOf, runOut, times, useShop } from '../sales/sale-kit.ts';
+import { within } from '../../shared/runtime/time.ts';
+import { linesOf, openSale, outcomeOf, runOut, tally, times, useShop } from '../sales/sale-kit.ts';
 import { recordEvents } from './payment-kit.ts';
 
 const { stores, start } = await useShop();
@@ -182,6 +183,26 @@ test('support finds every attempt, refused or not, by any of its ids', async () 
   expect(await find('q=nobody')).toMatchObject({ shopperIds: [], attempts: [] });
   expect((await find('')).status).toBe(400);
   expect((await find('q=%00')).status).toBe(400);
+});
+
+test('a payment and a refund do not wait for a Redis that has stalled', async () => {
+  const patient = start({ BREAKWATER_TIMEOUT_MS: '20000' });
+  const sale = await openSale(patient);
+  const hold = await sale.hold('ann');
+  stores.faults.redis.stall();
+  const work = sale.confirm(hold).then(({ body }) => sale.refund(body, { a: 1 }, true));
+  expect((await within(work, 15_000, 'The payment')).status).toBe(201);
+});
+
+test('shoppers who poll their orders share statements', async () => {
+  const sale = await openSale(api);
+  const orders = [await sale.buy('ann'), await sale.buy('bob')];
+  const meter = await stores.meter();
+  const replies = await times(200, (n) => api.shopper('ann').get(`/v1/orders/${orders[n % 2].id}`));
+  expect(tally(replies)).toEqual({ 200: 100, '404 not_found': 100 });
+  expect(meter.statements.filter((statement) => JSON.stringify(statement).includes('order_json')).length).toBeOneOf([
+    1, 2, 3, 4, 5,
+  ]);
 });
 
 test('without Stripe, checkout says what to set, and the job calls no store', async () => {
