@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { createClient } from '../../shared/client/client.ts';
+import { openQueue } from '../queue/queue-kit.ts';
 import { openSale, outcomeOf, runOut, times } from '../sales/sale-kit.ts';
 import { eventually } from '../support/eventually.ts';
 import { createInstance } from '../support/instance.ts';
@@ -100,6 +101,17 @@ test('a page that Stripe refuses says why, and gains the hold no time', async ()
   expect(await shop.unsettled()).toBe(0);
 });
 
+test('an offer becomes a full hold, and then a purchase', async () => {
+  const sale = await openQueue(api, { holdSeconds: 600, queue: { offerSeconds: 60 } });
+  await sale.entry('ann');
+  await sale.advance();
+  const offer = await sale.offer('ann');
+  await shop.session(offer);
+  expect(await msLeft(offer)).toBeGreaterThan(500_000);
+  await shop.buy(offer);
+  expect(await sale.states('ann')).toEqual(['bought']);
+});
+
 test('a page is closed when its hold is cancelled or runs out', async () => {
   const sale = await openSale(api);
   const holds = await times(3, (n) => sale.hold(`s${n}`));
@@ -116,17 +128,17 @@ test('a page is closed when its hold is cancelled or runs out', async () => {
 test('1,000 winners at once on three instances all get their page, within the rate limit, and keep their hold', async () => {
   stripe.gateway.limits.endpoint = 250;
   const clients = [0, 1, 2].map(() => clientOf(createInstance(stores, { STRIPE_CALLS_PER_SECOND: '250' })));
-  const sale = await openSale(api, { stock: { a: 1000 } });
+  const sale = await openSale(api, { stock: { a: 1000 }, holdSeconds: 300 });
   const holds = await times(1000, (n) => sale.hold(`winner-${n}`));
   const before = { rate_limited: 0, ...stripe.gateway.counts };
 
   const pages = await times(1000, (n) => clients[n % 3].reservations.checkout(holds[n].id));
   expect(new Set(pages.map((page) => page.value?.url ?? page.code)).size).toBe(1000);
   expect((stripe.gateway.counts.rate_limited ?? 0) - before.rate_limited).toBeLessThan(500);
-  const [{ shortest }] = await stores.sql(
-    `select min(expires_at - turn_at) > interval '200 seconds' as shortest
-     from breakwater.reservations hold join breakwater.checkouts on reservation_id = hold.id`,
-  );
-  expect(shortest).toBe(true);
+  const [waits] = await stores.sql(`
+    select bool_and(gain > wait - interval '50 ms') as "wereMadeUpFor"
+    from breakwater.reservations hold join breakwater.checkouts checkout on reservation_id = hold.id, lateral (
+      select turn_at - checkout.created_at as wait, expires_at - hold.created_at - interval '300 seconds' as gain) times`);
+  expect(waits).toEqual({ wereMadeUpFor: true });
   expect(await sale.counts()).toEqual({ a: [0, 1000, 0] });
 }, 180_000);

@@ -20,6 +20,7 @@ begin
     return '{"outcome": "rehearsal"}';
   end if;
 
+  hold := breakwater.accept_offer(hold);
   turn := checkout.turn_at;
   if turn is null or has_failed then
     -- After a quiet spell a few may go at once.
