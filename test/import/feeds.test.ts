@@ -69,6 +69,11 @@ const huge = Buffer.from(`<rss><item><title>${'x'.repeat(1_200_000)}`);
 
 test.each([
   ['an unknown availability', `${HEADER}a,,A,1 USD,soon`, finding(2, 'availability', '"soon"')],
+  [
+    'one date for a sale',
+    'id,image_link,title,price,sale_price_effective_date\na,,A,1 USD,2027-03-01',
+    finding(2, 'sale_price_effective_date', 'a start and an end'),
+  ],
   ['a price in no currency', `${HEADER}a,,A,1`, finding(2, undefined, '"currency"')],
   ['two currencies in a group', `${HEADER}a,g,A,1 USD\nb,g,A,1 EUR`, finding(3, undefined, '"USD" in row 2')],
   ['a feed cut short', fixture('feed.xml').slice(0, -200), finding(35, undefined, 'cut short')],

@@ -5,7 +5,7 @@ import { quote, Unreadable } from './findings.ts';
 import { orphanProblem, woocommerce } from './formats/woocommerce.ts';
 import type { Layout } from './layout.ts';
 import { FIELDS, type Group, type Row, type RowGroups } from './rows.ts';
-import { decisiveUnread, UNREAD_BUT_DECISIVE } from './unread-columns.ts';
+import { isDecisive, UNREAD_BUT_DECISIVE } from './unread-columns.ts';
 
 const SUSPECT = /[\0\p{Cs}\ufffd]/u;
 const NOT_STORABLE = 'The text holds a NUL or half of a surrogate pair, which no store can keep.';
@@ -37,8 +37,13 @@ export class Intake {
     if (!isStorable(layout.headers, 1)) {
       throw new Unreadable({ row, message: `${NOT_STORABLE} If the file is UTF-16, set the option "charset".` });
     }
+    // Keyed rows bring a longer header again and again, and only its new columns need a look.
+    const known = this.layout?.headers.length ?? 0;
+    const isNewOrDecisive = (at: number): boolean => at >= known || this.#decisive.includes(at);
+    this.#decisive = layout
+      .unexplainedPlaces()
+      .filter((at) => isNewOrDecisive(at) && isDecisive(layout.headers[at] ?? ''));
     this.layout = layout;
-    this.#decisive = decisiveUnread(layout);
     this.#cells.headers = layout.headersByField();
     // A feed's prices name their own currency.
     if (layout.format.name !== 'feed') this.#cells.checkCurrencyIsGiven();

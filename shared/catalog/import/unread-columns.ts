@@ -26,13 +26,10 @@ export const UNREAD_BUT_DECISIVE =
   'This column may decide a price or who sees a product, and is not understood. ' +
   'Say what it holds with the option "columns", or name it in the option "ignore".';
 
-/** The places of columns that nothing reads, and that would be a guess to leave out. */
-export function decisiveUnread(layout: Layout): number[] {
-  return layout.unexplainedPlaces().filter((at) => {
-    const header = layout.headers[at] ?? '';
-    const key = headerKey(header).replace(SUBJECT, '');
-    return PRICE.test(key) || VISIBILITY.test(key) || DECISIVE_FIELDS.includes(guessField(header));
-  });
+/** Whether it would be a guess to leave out a column of this name. */
+export function isDecisive(header: string): boolean {
+  const key = headerKey(header).replace(SUBJECT, '');
+  return PRICE.test(key) || VISIBILITY.test(key) || DECISIVE_FIELDS.includes(guessField(header));
 }
 
 /** What the file lacks, and what it has that is not imported. */

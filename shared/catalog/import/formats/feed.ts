@@ -42,6 +42,7 @@ export const feed: Format = {
     row.currency ??= CURRENCY_CODE.exec(row.price ?? '')?.[0];
     const [starts, ends, ...more] = row.saleStarts?.split('/') ?? [];
     if (starts && ends && more.length === 0) [row.saleStarts, row.saleEnds] = [starts.trim(), ends.trim()];
+    else if (row.saleStarts === row.saleEnds) row.saleStarts = undefined;
   },
 
   ownerOf: ({ id, parent }) => ({ id: idFrom(parent ?? id) }),
@@ -59,6 +60,10 @@ export const feed: Format = {
     // Items need not agree, and the order of rows must not decide between them.
     const byId = items.toSorted((a, b) => ((a.id ?? '') < (b.id ?? '') ? -1 : 1));
     const first = (field: Field): string | undefined => byId.find((row) => row[field])?.[field];
+    const isRange = cells.headers.get('saleStarts') === cells.headers.get('saleEnds');
+    for (const row of items.filter(({ saleStarts, saleEnds }) => isRange && saleEnds && !saleStarts)) {
+      cells.fail(row, 'saleEnds', `${quote(row.saleEnds ?? '')} is not a start and an end, with "/" between them.`);
+    }
     const optionsOf = optionReader(rows, cells);
     return {
       title: commonTitle(byId.flatMap(({ title }) => title ?? [])),
