@@ -85,7 +85,6 @@ export class Catalog {
       accepts: (id) => productIdProblem(id, runtime) === undefined,
       bloom: productIds(database),
       codec: DOCUMENT_CODEC,
-      version: 2,
       expiry,
     });
     this.categories = new Categories(database, caches, expiry);

@@ -31,7 +31,6 @@ export class Categories {
       tags: () => [LISTING_TAG],
       codec: { encode: ({ rows }) => JSON.stringify(rows), decode: (text) => toTree(JSON.parse(text)), weight: 8 },
       timeoutMs: LOAD_TIMEOUT_MS,
-      version: 2,
       expiry,
     });
   }

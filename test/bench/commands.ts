@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { scratchDir } from '../support/scratch.ts';
 import { startStores } from '../support/stores.ts';
 import { catalogChunks, writeCatalogFile } from './catalog-file.ts';
-import { OURS, startEntrant } from './contest.ts';
+import { OURS, runAllJobs, startEntrant } from './contest.ts';
 import { drive } from './load.ts';
 import { figure, table } from './report.ts';
 import { orders } from './route-cases.ts';
@@ -74,22 +74,22 @@ async function atScale(scale: number) {
   results['Export it as CSV'] = await timed(() =>
     send('GET', `/v1/sales/${sale}/orders`, undefined, { accept: 'text/csv' }),
   );
-  results['Scheduled run that counts those orders for the best sellers'] = await timed(fleet.runScheduled);
+  results['All jobs, counting those orders for the best sellers'] = await timed(() => runAllJobs(fleet));
   await stores.sql(`update breakwater.reservations set expires_at = now() where state = 'held'`);
-  results['Scheduled run that expires 1,000 holds'] = await timed(fleet.runScheduled);
+  results['All jobs, expiring 1,000 holds'] = await timed(() => runAllJobs(fleet));
   const file = [...catalogChunks(1000 * scale, 'woocommerce')].join('');
   results['Import 1,000 products in one request'] = await timed(() =>
     send('POST', '/v1/admin/imports?currency=USD', file),
   );
   results['`import` of 10,000 products'] = await importFile(env, 10_000 * scale);
-  await stores.redis.del('bw:cache:bloom:catalog.products:live:v1');
-  results['Scheduled run that builds their Bloom filter'] = await timed(fleet.runScheduled);
+  await stores.redis.del('bw:cache:bloom:catalog.products:live:v2');
+  results['All jobs, building their Bloom filter'] = await timed(() => runAllJobs(fleet));
   await stores.sql(
     `insert into breakwater.pinned_keys select 'catalog.products', id from breakwater.products limit $1`,
     [500 * scale],
   );
-  results['Scheduled run that warms 500 cold keys'] = await timed(fleet.runScheduled);
-  results['Scheduled run with nothing to do'] = await timed(fleet.runScheduled);
+  results['All jobs, warming 500 cold keys'] = await timed(() => runAllJobs(fleet));
+  results['All jobs, with nothing to do'] = await timed(() => runAllJobs(fleet));
   results['`rehearse` with 5,000 shoppers'] = await command(
     env,
     'rehearse',

@@ -13,6 +13,12 @@ export async function startEntrant(stores, name: string, { runtime, instances = 
   return startFleet({ runtime, instances, bundle, env: { ...stores.env, ...JWT_ENV, ...tcp, ...env } });
 }
 
+/** A scheduled run does only the jobs that were signalled, and rows seeded in SQL signal none. */
+export async function runAllJobs(fleet) {
+  const { status, body, text } = await fleet.admin.post('/v1/admin/jobs/run');
+  if (status !== 200 || !body.ok) throw new Error(`The jobs failed: ${text}`);
+}
+
 /** Adds to the figures of `run` what it cost the stores and the server, for each 1,000 requests. */
 export async function metered(stores, fleet, run) {
   const [meter, rowsBefore, before] = [await stores.meter(), stores.rowCount(), usageOf(fleet)];

@@ -1,4 +1,5 @@
 // Cases for the routes section, in the form that route-cases.ts describes.
+import { runAllJobs } from './contest.ts';
 import { call, collect, range } from './route-cases.ts';
 import { openDrop } from './shop.ts';
 
@@ -15,7 +16,7 @@ export async function queueCases(fleet, scale: number) {
   const entries = await collect(fleet, total, enter(waiting));
   await collect(fleet, total, enter(drawn));
   await collect(fleet, 1, () => call(`PATCH /v1/admin/sales/${drawn}`, { startsAt: new Date().toISOString() }));
-  await fleet.runScheduled();
+  await runAllJobs(fleet);
 
   const [sale, admin] = [`/v1/sales/${waiting}`, `/v1/admin/sales/${waiting}`];
   const ticket = (n: number) => encodeURIComponent(entries[n % total].ticket);

@@ -1,4 +1,4 @@
-import { median, metered, OURS, startEntrant } from './contest.ts';
+import { median, metered, OURS, runAllJobs, startEntrant } from './contest.ts';
 import { drive, toWire } from './load.ts';
 import { operationsCases } from './operations-cases.ts';
 import { queueCases } from './queue-cases.ts';
@@ -25,7 +25,7 @@ const WITHOUT_A_ROW = {
   'POST /v1/payments/stripe/events': 'waits for Stripe',
   'POST /v1/admin/imports': 'commands: a file in one request',
   'GET /v1/admin/sales/{id}/audit': 'commands',
-  'POST /v1/admin/jobs/run': 'commands: the same jobs, as scheduled runs',
+  'POST /v1/admin/jobs/run': 'commands: all jobs',
   'GET /v1/admin/diagnostics': 'commands: `doctor`',
   'POST /v1/admin/caches/disown': 'commands: `disown`',
 };
@@ -76,7 +76,7 @@ export async function routes(stores, { runtimes, seconds, only, size }) {
   const results = new Map();
   for (const scale of size([1, 10], [1])) {
     await seedCatalog(stores, 10_000 * scale);
-    await seeder.runScheduled();
+    await runAllJobs(seeder);
     const cases = [];
     for (const group of GROUPS) {
       for (const one of await group(seeder, scale, stores)) {

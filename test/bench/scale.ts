@@ -5,7 +5,7 @@ import { loadsIn } from '../catalog/products.ts';
 import { createInstance } from '../support/instance.ts';
 import { productId } from './catalog-file.ts';
 import { importFile, seconds } from './commands.ts';
-import { median, OURS, startEntrant, usageOf } from './contest.ts';
+import { median, OURS, runAllJobs, startEntrant, usageOf } from './contest.ts';
 import { drive, toWire } from './load.ts';
 import { figure, table } from './report.ts';
 
@@ -22,9 +22,9 @@ export async function scale(stores, { size }) {
   await using fleet = await startEntrant(stores, OURS, { runtime: 'workers' });
 
   const cpuSeconds = [];
-  while (!(await stores.redis.exists('bw:cache:bloom:catalog.products:live:v1')) && cpuSeconds.length < 20) {
+  while (!(await stores.redis.exists('bw:cache:bloom:catalog.products:live:v2')) && cpuSeconds.length < 20) {
     const before = usageOf(fleet).cpuMs;
-    await fleet.runScheduled();
+    await runAllJobs(fleet);
     cpuSeconds.push((usageOf(fleet).cpuMs - before) / 1000);
   }
   rows.push([
