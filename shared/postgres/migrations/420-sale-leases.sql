@@ -1,4 +1,6 @@
--- Naming breakwater.window_refusal has it replaced first. Its released form depends on this table's columns.
+-- Naming breakwater.window_refusal and breakwater.can_retake has them replaced first. Their released forms depend on the
+-- columns of these tables, and would stop them from changing.
+
 -- A closure is now called a sold-out lease. One that is live keeps its end and its caps, so it still binds.
 alter table breakwater.sales rename closed_until to lease_until;
 alter table breakwater.sales rename closed_with to lease_refusal;
