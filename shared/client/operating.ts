@@ -19,6 +19,7 @@ export interface OperatingCalls {
   /** Takes a key of any role. */
   whoAmI(options?: CallOptions): Answer<KeyHolder>;
   auditLog(query?: PageQuery & AuditFilter, options?: CallOptions): Answer<Page<AuditEntry>>;
+  eraseShopper(id: string, options?: CallOptions & { leaderboards?: 'remove' | 'keep' }): Answer<undefined>;
   keys: {
     list(options?: CallOptions): Answer<Page<Key>>;
     /** Sent once, since only the first reply has the key. */
@@ -57,6 +58,8 @@ export function operatingCalls(send: Send): OperatingCalls {
   return {
     whoAmI: (options) => send('GET', '/v1/whoami', options),
     auditLog: (query, options) => send('GET', '/v1/admin/audit-log', { ...options, query }),
+    eraseShopper: (id, { leaderboards, ...options } = {}) =>
+      send('DELETE', at`/v1/admin/shoppers/${id}`, { timeoutMs: 30_000, ...options, query: { leaderboards } }),
     keys: {
       list: (options) => send('GET', '/v1/admin/keys', options),
       create: (body, options) => send('POST', '/v1/admin/keys', { attempts: 1, ...options, body }),

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { isAudited } from '../../functions/http/audited.ts';
+import { actionOf, isAudited } from '../../functions/http/audited.ts';
 import { route } from '../../functions/http/route.ts';
 import { loadRoutes } from '../../functions/routes/sections.ts';
 import { auditComment } from '../../shared/operations/audit-log.ts';
@@ -37,6 +37,14 @@ test('every admin route that writes is logged, but for the feed of database chan
   expect(writes.length).toBeGreaterThan(25);
   const unlogged = writes.filter((spec) => !isAudited(spec, { role: 'admin' }, undefined));
   expect(unlogged.map(({ path }) => path)).toEqual(['/v1/admin/changes']);
+});
+
+test('no target names a shopper, since erasure would not find it there', async () => {
+  const logged = (await loadRoutes())
+    .map(({ spec }) => spec)
+    .filter((spec) => isAudited(spec, { role: 'admin' }, undefined));
+  const targets = logged.map((spec) => actionOf(spec, { shopperId: 'ann', member: 'ann' }, 'admin').target);
+  expect(targets.filter((target) => target.includes('ann'))).toEqual([]);
 });
 
 test('a new route is logged without saying so, also if it writes no row', async () => {
@@ -113,6 +121,20 @@ test('changes that would share a batch each get their own actor', async () => {
     ({ actor, before, after }) => `${actor}: ${after?.items.a.stock - before?.items.a.stock}`,
   );
   expect(added.sort()).toEqual(people.map((_, n) => `picker ${n}: ${n + 1}`));
+});
+
+test("support's cancellations and refunds are logged, with no shopper in them", async () => {
+  const sale = await openSale(api);
+  const support = sale.on({ ...api, server: (await as('desk', 'support')).admin });
+  const [hold, order] = [await sale.hold('ann'), await sale.buy('bob')];
+  await support.cancel(hold);
+  await support.refund(order, { a: 1 }, true);
+  const entries = await log('actor=desk');
+  expect(entries).toMatchObject([
+    { target: `orders/${order.id}`, before: { refundedTotal: 0 }, after: { refundedTotal: 1000 } },
+    { target: `reservations/${hold.id}`, before: { state: 'held' }, after: { state: 'cancelled' } },
+  ]);
+  expect(JSON.stringify(entries)).not.toMatch(/ann|bob/);
 });
 
 test('refusals, dry runs, reads and purchases leave nothing', async () => {

@@ -49,7 +49,13 @@ test.each(['viewer', 'support', 'server', 'admin'])('every route admits a %s as 
 test('a viewer changes nothing and sees no shopper or secret, and a server runs nothing', () => {
   const open = (role) => specs.filter((spec) => spec.access !== 'public' && mayCall(role, spec)).map(nameOf);
   expect(open('viewer')).toEqual(expect.arrayContaining(['GET /v1/admin/metrics', 'GET /v1/admin/sales']));
-  expect(open('viewer').filter((name) => !name.startsWith('GET') || /keys|webhooks|audit-log/.test(name))).toEqual([]);
+  expect(
+    open('viewer').filter(
+      (name) =>
+        !name.startsWith('GET') ||
+        /keys|webhooks|audit-log|shoppers|payments|orders|reservations|entries|allowlist/.test(name),
+    ),
+  ).toEqual([]);
   expect(open('server').filter((name) => name.includes('/admin/'))).toEqual([]);
 });
 

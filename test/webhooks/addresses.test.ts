@@ -48,9 +48,9 @@ test('an address may not carry a password', () => {
   expect(refusal('https://shop:secret@shop.example/')).toMatch(/password/);
 });
 
-test('an IPv4 address gets one verdict, however it is spelled', () => {
+test('an IPv4 address gets one verdict, however it is spelled', async () => {
   const first = fc.oneof(fc.constantFrom(0, 10, 100, 127, 169, 172, 192), fc.nat(255));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.tuple(first, fc.nat(255), fc.nat(255), fc.nat(255)), (bytes) => {
       const [dotted, whole] = [bytes.join('.'), bytes.reduce((sum, byte) => sum * 256 + byte)];
       const octal = bytes.map((byte) => `0${byte.toString(8)}`).join('.');

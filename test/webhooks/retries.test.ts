@@ -19,8 +19,8 @@ test('Retry-After is honoured as seconds or a date, up to an hour', () => {
   expect(after('9'.repeat(400)).retryInMs).toBe(HOUR);
 });
 
-test('only a 2xx delivers, and any header gives waits that the database can store', () => {
-  fc.assert(
+test('only a 2xx delivers, and any header gives waits that the database can store', async () => {
+  await fc.assert(
     fc.property(fc.integer({ min: 100, max: 999 }), fc.string(), fc.nat(17), (status, retryAfter, earlier) => {
       const { delivered, retryInMs, throttleMs } = judge({ status, retryAfter }, earlier, 1e12);
       expect(delivered).toBe(Math.floor(status / 100) === 2);

@@ -1,10 +1,8 @@
--- The trigger behind watch(). A statement of an admin request begins with its entry in a comment: unlike a setting,
--- that needs no second round trip while a sale is locked, and cannot stay behind on a pooled connection.
+-- The trigger behind watch().
 create or replace function breakwater.log_change() returns trigger language plpgsql as $$
 declare
   most_bytes constant integer := 48000;
   used_bytes integer := coalesce(nullif(current_setting('breakwater.audit_bytes', true), ''), '0');
-  entry breakwater.audit_log;
   change breakwater.audit_changes;
   old_row jsonb;
   new_row jsonb;
@@ -33,12 +31,10 @@ begin
   used_bytes := used_bytes + octet_length(concat(change.path, change.before, change.after));
   perform set_config('breakwater.audit_bytes', used_bytes::text, true);
 
-  entry := json_populate_record(entry, substr(split_part(current_query(), '*/', 1), length('/*audit '))::json);
-  insert into breakwater.audit_log (id, actor, action, target, truncated)
-  values (entry.id, entry.actor, entry.action, entry.target, used_bytes > most_bytes)
-  on conflict (id) do update set truncated = true where excluded.truncated;
+  change.entry_id := breakwater.write_audit_entry(is_truncated => used_bytes > most_bytes);
   if used_bytes <= most_bytes then
-    insert into breakwater.audit_changes (entry_id, path, before, after) values (entry.id, change.path, change.before, change.after);
+    insert into breakwater.audit_changes (entry_id, path, before, after)
+    values (change.entry_id, change.path, change.before, change.after);
   end if;
   return null;
 end $$;

@@ -30,10 +30,17 @@ select breakwater.watch('config', 'config/{module}/{key}');
 select breakwater.watch('pinned_keys', 'caches/{cache}/pins/{key}');
 select breakwater.watch('outbox_state', 'caches', '{only_row, pruned_through}');
 select breakwater.watch('sales', 'sales/{id}',
-  '{epoch, holders_length, refusals, refusals_since, closed_since, closed_until, closed_with}');
-select breakwater.watch('sale_items', 'sales/{sale_id}/items/{id}', '{position, held, sold, cap}');
+  '{epoch, revision, created_by, holds, refusals, last_refused_at, lease_until, lease_refusal, sold_out_announced, end_announced}');
+select breakwater.watch('sale_items', 'sales/{sale_id}/items/{id}', '{position, held, sold, cap, is_own}');
 select breakwater.watch('reservations', 'reservations/{id}', '{shopper_id, idempotency_key, metadata}',
-  only_if => $$new.state = 'cancelled'$$);
-select breakwater.watch('orders', 'orders/{id}', '{shopper_id, customer}', only_if => 'true');
+  only_if => $$new.state = 'cancelled' and old.state <> 'cancelled'$$);
+select breakwater.watch('orders', 'orders/{id}', '{shopper_id, customer}', only_if => 'new.shopper_id = old.shopper_id');
 select breakwater.watch('webhooks', 'webhooks/{id}', '{secret, failing_since, throttled_until, retired_secrets, created_at}');
 select breakwater.watch('api_keys', 'keys/{id}', '{sha256, created_at}');
+
+create trigger log_action after insert or delete on breakwater.allowed_shoppers
+when (starts_with(current_query(), '/*audit ')) execute function breakwater.log_action();
+create trigger log_action after insert on breakwater.outbox
+for each row when (starts_with(current_query(), '/*audit ')) execute function breakwater.log_action();
+create trigger log_action after update on breakwater.webhooks
+for each row when (starts_with(current_query(), '/*audit ')) execute function breakwater.log_action();
