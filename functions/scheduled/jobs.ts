@@ -1,3 +1,4 @@
+import { pruneRecords } from '../../shared/operations/retention.ts';
 import type { Services } from '../services.ts';
 import { deliverWebhooks } from './deliver-webhooks.ts';
 import { expireHolds } from './expire-holds.ts';
@@ -27,6 +28,7 @@ export const JOBS: Record<string, Job> = {
   pruneOutbox,
   foldCategoryCounts,
   pruneLocks,
+  pruneRecords,
   tidyStorefront,
   deliverWebhooks,
   rebuildBloom,

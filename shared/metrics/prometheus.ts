@@ -11,6 +11,7 @@ const HELP: Record<string, string> = {
   refunds: 'Refund requests, by outcome.',
   lock_acquires: 'Attempts to acquire a lock, by outcome.',
   lock_renewals: 'Renewals of a lease, by outcome.',
+  webhook_attempts: 'Attempts to deliver a webhook message, by whether they succeeded.',
   faults: 'Faults that were logged, by code.',
   redis_up: '1 if Redis answered this scrape. At 0 the counters are left out.',
   breaker_open: '1 while the circuit breaker in front of a store is open.',

@@ -84,6 +84,7 @@ export const SETTINGS = {
   metricsSeconds: integer('BREAKWATER_METRICS_SECONDS', 2, 0, 3600),
 
   webhookAddresses: choice('BREAKWATER_WEBHOOK_ADDRESSES', ['public', 'loopback']),
+  auditLogDays: integer('BREAKWATER_AUDIT_LOG_DAYS', 400, 1, 36_500),
 
   lockStore: choice('BREAKWATER_LOCK_STORE', ['redis', 'redlock', 'postgres']),
   lockRememberSeconds: integer('BREAKWATER_LOCK_REMEMBER_SECONDS', 30, 2, 3600),

@@ -1,6 +1,7 @@
 import type { Cache, ReadOptions, Tier } from '../cache/cache.ts';
 import type { Caches } from '../cache/caches.ts';
 import type { Database } from '../postgres/database.ts';
+import { fingerprint } from '../sales/holder-filter.ts';
 import type { TimeZone } from './time-zone.ts';
 
 const HOUR_MS = 3_600_000;
@@ -58,7 +59,8 @@ export class OrderStatistics {
         return new Map(rows.map(({ periods }, index) => [keys[index] as string, periods]));
       },
       accepts: (key) => key.startsWith(`${timeZone.name} `),
-      tags: (key) => [`orders:${shopperOf(key)}`],
+      // A tag is copied into the outbox and the invalidation log, where erasure could not reach an id.
+      tags: (key) => [`orders:${fingerprint(shopperOf(key))}`],
       expiry: { mode: 'logical', ttlMs: HOUR_MS, staleMs: HOUR_MS },
     });
   }
@@ -70,6 +72,10 @@ export class OrderStatistics {
     const { value: history = [], tier } = await this.#histories.read(key, { ...options, skipMemory: true });
     const periods = history.filter(({ period }) => period >= from.slice(0, period.length) && period <= to);
     return [{ by, timeZone: this.#timeZone, periods }, tier];
+  }
+
+  erase(shopperId: string): Promise<void> {
+    return this.#histories.erase(['day', 'month'].map((by) => `${this.#timeZone} ${by} ${shopperId}`));
   }
 }
 

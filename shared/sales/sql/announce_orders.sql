@@ -13,6 +13,6 @@ begin
   ), announced as (
     insert into breakwater.order_events (order_id, refund_id) select id, refund_id from news order by place
   )
-  select array_agg('orders:' || shopper_id) into tags from news;
+  select array_agg('orders:' || breakwater.fingerprint(shopper_id)) into tags from news;
   perform breakwater.invalidate(null, '{}', tags);
 end $$;
