@@ -2,7 +2,17 @@ import { parse } from 'csv-parse/sync';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { within } from '../../shared/runtime/time.ts';
-import { linesOf, openSale, outcomeOf, runOut, tally, times, useShop } from '../sales/sale-kit.ts';
+import {
+  leaveOpen,
+  linesOf,
+  openSale,
+  outcomeOf,
+  runOut,
+  someoneWaitsForLock,
+  tally,
+  times,
+  useShop,
+} from '../sales/sale-kit.ts';
 import { recordEvents } from './payment-kit.ts';
 
 const { stores, start } = await useShop();
@@ -83,6 +93,18 @@ test('whenever refunds and the capture cross, what the shop keeps is what the or
     expect(refunds.reduce((kept, { amountToRepay }) => kept - amountToRepay, amount)).toBe(total - refundedTotal);
   });
   await fc.assert(property, { seed: 15, numRuns: 20 });
+});
+
+test('a report of the capture, or a refund, that meets an uncommitted report waits and then sees it', async () => {
+  const sale = await openSale(api);
+  const order = await sale.buy('ann');
+  const commit = await leaveOpen(stores, 'select breakwater.mark_order_paid($1, null, null, null)', [order.id]);
+  const racing = Promise.all([paid(order), sale.refund(order, { a: 1 }, true)]);
+  await someoneWaitsForLock(stores, 2);
+  await commit();
+  const [again, refunded] = await racing;
+  expect(again.headers.get('Idempotent-Replayed')).toBe('true');
+  expect(refunded.body).toMatchObject({ state: 'manual', amountToRepay: 1000 });
 });
 
 test('shipping and tax are recorded, refunded up to what was charged, and exported', async () => {
