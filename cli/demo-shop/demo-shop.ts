@@ -3,27 +3,18 @@ import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { serve } from '@hono/node-server';
 import { type Context, Hono, type Next } from 'hono';
-import { ASSETS, pageHeaders } from '../../functions/console/assets.ts';
-import { createClient } from '../../shared/client/client.ts';
+import { proxy } from 'hono/proxy';
+import icon from '../../functions/console/icon.svg';
+import { pageHeaders } from '../../functions/console/page-headers.ts';
+import { createClient, type Result } from '../../shared/client/client.ts';
 import { messageOf } from '../../shared/runtime/fault.ts';
-import catalogue from './catalogue.browser.js';
-import drop from './drop.browser.js';
-import pictures from './pictures.browser.js';
+import shopScript from './browser/main.ts?bundle';
+import shopStyle from './browser/shop.css?bundle';
+import shopPage from './browser/shop.html';
+import { openDrop } from './drops.ts';
 import { Rush } from './rush.ts';
-import shopScript from './shop.browser.js';
-import shopStyle from './shop.css';
-import shopPage from './shop.html';
-import shopApi from './shop-api.browser.js';
 
-const FILES = new Map([
-  ...ASSETS,
-  ['shop/catalogue.browser.js', catalogue],
-  ['shop/drop.browser.js', drop],
-  ['shop/pictures.browser.js', pictures],
-  ['shop/shop-api.browser.js', shopApi],
-  ['shop/shop.browser.js', shopScript],
-  ['shop/shop.css', shopStyle],
-]);
+const FILES = { 'icon.svg': icon, 'shop.css': shopStyle, 'shop.js': shopScript };
 
 export interface DemoShopOptions {
   apiUrl: string;
@@ -34,55 +25,80 @@ export interface DemoShopOptions {
 
 /** A shop's page and back end, on a free port of this machine. The keys never leave this process. */
 export async function startDemoShop(options: DemoShopOptions): Promise<{ url: string; close(): Promise<void> }> {
-  const rush = new Rush(options);
-  const { fetch } = createShop(options, rush);
+  const showcase = createShowcase(options);
+  const { fetch } = createShop(options).route('/api', showcase.app);
   const server = serve({ fetch, port: 0, hostname: '127.0.0.1', overrideGlobalObjects: false }) as Server;
   await once(server, 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     async close() {
       server.close().closeAllConnections();
-      await Promise.all([once(server, 'close'), rush.stop()]);
+      await Promise.all([once(server, 'close'), showcase.stop()]);
     },
   };
 }
 
-function createShop({ apiUrl, serverKey }: DemoShopOptions, rush: Rush): Hono {
+/** All that a real shop's back end does too: it signs shoppers in and starts their checkouts. */
+function createShop({ apiUrl, serverKey, saleId }: DemoShopOptions): Hono {
   const breakwater = createClient({ url: apiUrl, credential: serverKey });
   // A real shop would take the shopper from its own sign-in.
-  const shopperOf = (c: Context): typeof breakwater => breakwater.forShopper(c.req.query('shopper') ?? 'guest');
+  const shopperOf = (c: Context): string => c.req.query('shopper') || 'guest';
   const shop = new Hono().use(refuseOtherSites);
 
-  shop.get('/', (c) => c.body(shopPage, 200, pageHeaders('shop.html')));
+  shop.get('/', (c) =>
+    c.req.query('sale') ? c.body(shopPage, 200, pageHeaders('shop.html')) : c.redirect(`/?sale=${saleId}`),
+  );
   shop.get('/console', (c) => c.redirect(`${apiUrl}/console`));
-  shop.get('/assets/:name{.+}', (c) => {
-    const content = FILES.get(c.req.param('name'));
-    return content === undefined ? c.notFound() : c.body(content, 200, pageHeaders(c.req.path));
+  for (const [name, content] of Object.entries(FILES)) {
+    shop.get(`/assets/${name}`, (c) => c.body(content, 200, pageHeaders(name)));
+  }
+
+  // The page calls Breakwater with the shopper's own token. Going through here saves it from setting up CORS.
+  shop.all('/v1/*', (c) => {
+    const { pathname, search } = new URL(c.req.url);
+    return proxy(apiUrl + pathname + search, { raw: c.req.raw });
+  });
+  shop.post('/api/session', async (c) => relay(await breakwater.sessions.create({ shopperId: shopperOf(c) })));
+  shop.post('/api/holds/:id/checkout', async (c) => {
+    const back = new URL(`/?${new URLSearchParams({ sale: c.req.query('sale') ?? saleId })}`, c.req.url).href;
+    const { reservations } = breakwater.forShopper(shopperOf(c));
+    return relay(await reservations.checkout(c.req.param('id'), { successUrl: back, cancelUrl: back }));
   });
 
-  shop.get('/api/categories', async (c) => c.json(await breakwater.products.categories()));
-  shop.get('/api/products', async (c) => {
-    const result = await breakwater.products.list({ category: c.req.query('category') });
-    return c.json({ ...result, cacheStatus: result.ok && result.headers.get('Cache-Status') });
-  });
-  shop.get('/api/products/:id', async (c) => c.json(await breakwater.products.get(c.req.param('id'))));
-  shop.get('/api/sale', async (c) => c.json({ ...(await breakwater.sales.get(rush.saleId)), crowd: rush.progress }));
-
-  shop.get('/api/holds', async (c) => c.json(await shopperOf(c).reservations.list({ limit: 5 })));
-  shop.post('/api/buy/:itemId', async (c) => {
-    const lines = [{ itemId: c.req.param('itemId'), quantity: 1 }];
-    return c.json(await shopperOf(c).sales.reserve(rush.saleId, lines));
-  });
-  shop.post('/api/holds/:id/pay', async (c) => {
-    const id = c.req.param('id');
-    // Here a real shop would authorise the payment, and pass its reference.
-    return c.json(await shopperOf(c).reservations.confirm(id, `demo-${id}`));
-  });
-  shop.post('/api/holds/:id/cancel', async (c) => c.json(await shopperOf(c).reservations.cancel(c.req.param('id'))));
-  shop.post('/api/crowd', (c) => c.json({ ok: rush.start(), detail: 'One crowd is sent at a time.' }));
-
-  shop.onError((error, c) => c.json({ ok: false, detail: messageOf(error) }, 502));
+  shop.onError((error, c) => c.json({ code: 'unavailable', detail: messageOf(error) }, 502));
   return shop;
+}
+
+/** What only a demo has: drops on demand, and a crowd for them. */
+function createShowcase({ apiUrl, adminKey, saleId }: DemoShopOptions): { app: Hono; stop(): Promise<void> } {
+  const admin = createClient({ url: apiUrl, credential: adminKey });
+  const app = new Hono();
+  let rush: Rush | undefined;
+  let isOpening = false;
+
+  app.post('/drop', async (c) => c.json({ saleId: (await openDrop(admin, saleId, 'queued')).id }));
+  app.get('/crowd', (c) => c.json({ crowd: rush?.progress }));
+  app.post('/crowd', async (c) => {
+    if (isOpening || rush?.progress.state === 'running') {
+      return c.json({ code: 'busy', detail: 'One crowd is sent at a time.' }, 409);
+    }
+    isOpening = true;
+    try {
+      const [queued, unqueued] = await Promise.all([
+        openDrop(admin, saleId, 'queued'),
+        openDrop(admin, saleId, 'unqueued'),
+      ]);
+      rush = new Rush(apiUrl, adminKey, { queued, unqueued });
+      return c.json({ saleId: queued.id });
+    } finally {
+      isOpening = false;
+    }
+  });
+  return { app, stop: async () => rush?.stop() };
+}
+
+function relay(result: Result<unknown, string>): Response {
+  return result.ok ? Response.json(result.value) : Response.json(result, { status: result.status });
 }
 
 /** Any page in the developer's browser can send requests to this port, also under a name that it points here. */

@@ -1,138 +1,133 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, createClient, type Result, type Sale, type SaleStatus } from '../../shared/client/client.ts';
+import { type Client, createClient, type Entry, type Reservation, type Sale } from '../../shared/client/client.ts';
 import { messageOf } from '../../shared/runtime/fault.ts';
-import { randomToken } from '../../shared/runtime/ids.ts';
-import { type CrowdReply, type CrowdRequest, sendCrowd } from '../crowd.ts';
-import type { DemoShopOptions } from './demo-shop.ts';
+import { type CrowdRequest, sendCrowd } from '../crowd.ts';
+import { valueIn } from './drops.ts';
+import type { Progress, Winners } from './progress.ts';
 
-/** Requests in each second, if the instance keeps up. The doors open after the countdown's waves. */
-const WAVES = [200, 300, 400, 600, 900, 1500, 1800, 1600, 1400, 1200, 1000, 900, 800, 700, 600, 500, 400, 200];
-const COUNTDOWN_WAVES = 5;
-const MAX_WAVE_MS = 3000;
-const UNITS_PER_ITEM = 50;
-const PAYMENTS_PER_WAVE = 10;
+const BOTS = 100;
+const PEOPLE = 900;
+/** How much sooner than any person a bot reacts. */
+const HEAD_START_MS = 250;
+const READS_PER_SECOND = 400;
+const MAX_SECONDS = 120;
 
-export interface Progress {
-  state: 'running' | 'done' | 'failed';
-  planned: number;
-  sent: number;
-  buyers: number;
-  winners: number;
-  /** Requests that got a 5xx or no reply. */
-  failures: number;
-  isAuditClean?: boolean;
-  error?: string;
-}
+/** Bots come first, and so are always sent first. */
+const CROWD = Array.from({ length: BOTS + PEOPLE }, (_, index) => `${index < BOTS ? 'bot' : 'person'}-${index}`);
 
-/** Opens a new drop of the demo sale's items, and sends a crowd at it. The demo sale itself keeps its stock. */
+/** One crowd that goes for two drops, one with a queue and one without. Whoever wins a unit pays for it. */
 export class Rush {
-  progress: Progress | undefined;
-  readonly #options: DemoShopOptions;
+  readonly progress: Progress = {
+    state: 'running',
+    bots: BOTS,
+    people: PEOPLE,
+    sent: 0,
+    failures: 0,
+    winners: { queued: { bots: 0, people: 0 }, unqueued: { bots: 0, people: 0 } },
+  };
+  readonly #url: string;
+  readonly #key: string;
   readonly #breakwater: Client;
   readonly #stopping = new AbortController();
-  #drop: Sale | undefined;
-  #running: Promise<void> | undefined;
+  readonly #finished: Promise<void>;
 
-  constructor(options: DemoShopOptions) {
-    this.#options = options;
-    this.#breakwater = createClient({ url: options.apiUrl, credential: options.adminKey });
-  }
-
-  /** The sale that the shop shows: the latest drop while it lasts, or else the demo sale. */
-  get saleId(): string {
-    return this.#drop && Date.parse(this.#drop.endsAt) > Date.now() ? this.#drop.id : this.#options.saleId;
-  }
-
-  /** False while the last crowd is still at it. */
-  start(): boolean {
-    if (this.progress?.state === 'running') return false;
-    const planned = WAVES.reduce((sum, size) => sum + size);
-    const progress: Progress = { state: 'running', planned, sent: 0, buyers: 0, winners: 0, failures: 0 };
-    this.progress = progress;
-    this.#running = this.#run(progress).catch((error: unknown) => {
-      Object.assign(progress, { state: 'failed', error: messageOf(error) });
+  constructor(url: string, adminKey: string, drops: Record<'queued' | 'unqueued', Sale>) {
+    this.#url = url;
+    this.#key = adminKey.split(',')[0] ?? '';
+    this.#breakwater = createClient({ url, credential: adminKey });
+    this.#finished = this.#run(drops.queued, drops.unqueued).catch((error: unknown) => {
+      this.#stopping.abort();
+      Object.assign(this.progress, { state: 'failed', error: messageOf(error) });
     });
-    return true;
   }
 
-  async stop(): Promise<void> {
+  stop(): Promise<void> {
     this.#stopping.abort();
-    await this.#running;
+    return this.#finished;
   }
 
-  async #run(progress: Progress): Promise<void> {
-    const { signal } = this.#stopping;
-    const { products, sales, reservations, admin } = this.#breakwater;
-    const productIds = valueIn(await products.list({}, { signal })).items.map(({ id }) => id);
-    const sale = await this.#openDrop(valueIn(await sales.get(this.#options.saleId, { signal })));
-    this.#drop = sale;
-    const unpaid: string[] = [];
+  async #run(queued: Sale, unqueued: Sale): Promise<void> {
+    await Promise.all([this.#queueFor(queued), this.#raceFor(unqueued)]);
+    const audits = await Promise.all([queued, unqueued].map(({ id }) => this.#breakwater.admin.audit(id)));
+    this.progress.isAuditClean = audits.every((audit) => valueIn(audit).ok);
+    this.progress.state = 'done';
+  }
 
-    function onReply({ status, text }: CrowdReply): void {
-      progress.sent++;
-      if (status === 0 || status >= 500) progress.failures++;
-      // One winner in five walks away, and that unit comes back when the hold expires.
-      if (status === 201 && ++progress.winners % 5 > 0) unpaid.push(JSON.parse(text).id);
-    }
+  async #raceFor(sale: Sale): Promise<void> {
+    const reserve = (shoppers: string[]): Promise<Reservation[]> => this.#apply(sale, 'reservations', shoppers);
+    await this.#sleep(Date.parse(sale.startsAt) - Date.now() + 50);
+    const holds = await Promise.all([
+      reserve(CROWD.slice(0, BOTS)),
+      this.#sleep(HEAD_START_MS).then(() => reserve(CROWD.slice(BOTS))),
+    ]);
+    for (const hold of holds.flat()) await this.#pay(hold, this.progress.winners.unqueued);
+  }
 
-    for (const [wave, total] of WAVES.entries()) {
-      const request = (index: number): CrowdRequest =>
-        wave >= COUNTDOWN_WAVES && index % 3 === 0
-          ? this.#buy(sale, ++progress.buyers)
-          : { path: `/v1/products/${encodeURIComponent(pickProduct(sale, productIds))}` };
-      const urls = [this.#options.apiUrl];
+  async #queueFor(sale: Sale): Promise<void> {
+    const { queue } = this.#breakwater;
+    const entries = await this.#apply<Entry>(sale, 'entries', CROWD);
+    const unserved = new Map(entries.map(({ id, shopperId }) => [id, shopperId]));
+    const reads = [`/v1/sales/${sale.id}`, `/v1/products/${encodeURIComponent(sale.items[0]?.productId ?? '')}`];
+
+    for (let second = 0; second < MAX_SECONDS; second++) {
       await Promise.all([
-        sendCrowd({ urls, total, request, onReply, signal, connections: 32, maxDurationMs: MAX_WAVE_MS }),
-        ...unpaid.splice(0, PAYMENTS_PER_WAVE).map((id) => reservations.confirm(id, `demo-${id}`, { signal })),
-        sleep(1000, undefined, { signal }),
+        this.#send(READS_PER_SECOND, (index) => ({ path: reads[index % 2] ?? '' })),
+        this.#sleep(1000),
       ]);
+      const offers = valueIn(await queue.offers(sale.id, { limit: 1000 })).items;
+      for (const { entryId } of offers) {
+        const shopperId = unserved.get(entryId);
+        if (shopperId === undefined) continue;
+        unserved.delete(entryId);
+        const { reservation } = valueIn(await this.#breakwater.forShopper(shopperId).queue.entry(sale.id));
+        if (reservation) await this.#pay(reservation, this.progress.winners.queued);
+      }
+      const { sold, stock } = valueIn(await this.#breakwater.sales.get(sale.id));
+      if (sold === stock) return;
     }
-    progress.isAuditClean = valueIn(await admin.audit(sale.id, { signal })).ok;
-    progress.state = 'done';
   }
 
-  async #openDrop({ currency, items }: SaleStatus): Promise<Sale> {
-    const startsAtMs = Date.now() + COUNTDOWN_WAVES * 1000;
-    const terms = {
-      title: 'Demo rush',
-      startsAt: new Date(startsAtMs).toISOString(),
-      endsAt: new Date(startsAtMs + 600_000).toISOString(),
-      currency,
-      holdSeconds: 45,
-      items: items.map(({ id, productId, variantId, price }) => ({
-        id,
-        productId,
-        variantId,
-        price,
-        initialStock: UNITS_PER_ITEM,
-      })),
-    };
-    const { signal } = this.#stopping;
-    return valueIn(await this.#breakwater.admin.saveSale(`rush-${randomToken()}`, terms, { signal }));
-  }
-
-  #buy({ id, items }: Sale, buyer: number): CrowdRequest {
-    return {
+  /** Each shopper asks for one unit. It resolves to what was created. */
+  async #apply<Created>(sale: Sale, route: 'entries' | 'reservations', shoppers: string[]): Promise<Created[]> {
+    const created = await this.#send(shoppers.length, (index) => ({
       method: 'POST',
-      path: `/v1/sales/${id}/reservations`,
+      path: `/v1/sales/${sale.id}/${route}`,
       headers: {
-        Authorization: `Bearer ${this.#options.serverKey.split(',')[0]}`,
-        'Shopper-Id': `crowd-${buyer}`,
-        'Idempotency-Key': 'only-try',
+        Authorization: `Bearer ${this.#key}`,
+        'Shopper-Id': shoppers[index] ?? '',
+        'Idempotency-Key': sale.id,
       },
-      body: { lines: [{ itemId: items[buyer % items.length]?.id, quantity: 1 }] },
-    };
+      body: { lines: [{ itemId: sale.items[index % sale.items.length]?.id, quantity: 1 }] },
+    }));
+    return created.map((text) => JSON.parse(text));
   }
-}
 
-/** Most look at what is on sale, some browse, and a few ask for products that do not exist. */
-function pickProduct({ items }: Sale, productIds: string[]): string {
-  const roll = Math.random();
-  if (roll < 0.05) return `unknown-${randomToken()}`;
-  return (roll < 0.4 ? productIds[Math.floor(Math.random() ** 2 * productIds.length)] : items[0]?.productId) ?? 'none';
-}
+  /** Resolves to the bodies of the replies that were 201. */
+  async #send(total: number, request: (index: number) => CrowdRequest): Promise<string[]> {
+    const created: string[] = [];
+    await sendCrowd({
+      urls: [this.#url],
+      total,
+      request,
+      connections: 32,
+      signal: this.#stopping.signal,
+      onReply: ({ status, text }) => {
+        this.progress.sent++;
+        if (status === 0 || status >= 500) this.progress.failures++;
+        if (status === 201) created.push(text);
+      },
+    });
+    return created;
+  }
 
-function valueIn<Value>(result: Result<Value, string>): Value {
-  if (result.ok) return result.value;
-  throw new Error(result.detail);
+  async #pay({ id, shopperId }: Reservation, winners: Winners): Promise<void> {
+    const { signal } = this.#stopping;
+    const order = valueIn(await this.#breakwater.reservations.confirm(id, `demo-${id}`, { signal }));
+    valueIn(await this.#breakwater.orders.paid(order.id, undefined, { signal }));
+    winners[shopperId.startsWith('bot') ? 'bots' : 'people']++;
+  }
+
+  #sleep(durationMs: number): Promise<void> {
+    return sleep(Math.max(0, durationMs), undefined, { signal: this.#stopping.signal });
+  }
 }

@@ -4,12 +4,12 @@ declare module '*.html' {
   export default source;
 }
 
-declare module '*.css' {
+declare module '*.svg' {
   const source: string;
   export default source;
 }
 
-declare module '*.browser.js' {
+declare module '*?bundle' {
   const source: string;
   export default source;
 }

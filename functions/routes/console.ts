@@ -1,11 +1,12 @@
-import { ASSETS, pageHeaders } from '../console/assets.ts';
-import consolePage from '../console/operator/console.html';
+import { ASSETS } from '../console/assets.ts';
+import consolePage from '../console/browser/console.html';
+import { pageHeaders } from '../console/page-headers.ts';
 import { renderReference } from '../console/reference/page.ts';
 import { type Route, route } from '../http/route.ts';
 
 const page = { method: 'get', access: 'public', limit: 'none', replies: {} } as const;
 
-// The page holds no data. It asks for the admin key, which every call that it makes needs.
+// The page holds no data. It asks for a key, which every call that it makes needs.
 const operatorConsole = route({ ...page, path: '/console', summary: "The operator's console" }, ({ send }) =>
   send(200, consolePage, pageHeaders('console.html')),
 );
@@ -20,12 +21,12 @@ const docs = route({ ...page, path: '/docs', summary: 'The API reference' }, asy
 const asset = route(
   {
     ...page,
-    path: '/assets/{folder}/{file}',
+    path: '/assets/{file}',
     summary: "The pages' scripts and styles",
     problems: { not_found: [404, 'There is no such file.'] },
   },
   ({ c, send, refuse }) => {
-    const name = `${c.req.param('folder')}/${c.req.param('file')}`;
+    const name = c.req.param('file') ?? '';
     const content = ASSETS.get(name);
     return content === undefined ? refuse('not_found') : send(200, content, pageHeaders(name));
   },

@@ -21,30 +21,30 @@ async function openShop() {
   return { url, sale, send, [Symbol.asyncDispose]: close };
 }
 
-test('it answers only its own page, and never shows a key', async () => {
+test('it answers only its own page, and neither shows nor lends a key', async () => {
   await using shop = await openShop();
   const elsewhere = `shop.example:${new URL(shop.url).port}`;
   for (const headers of [{}, { origin: 'http://shop.example' }, { host: elsewhere, origin: `http://${elsewhere}` }]) {
-    expect((await shop.send('POST', '/api/buy/a', headers)).status).toBe(403);
+    expect((await shop.send('POST', '/api/session', headers)).status).toBe(403);
   }
-  expect((await shop.send('GET', '/api/holds', { host: elsewhere })).status).toBe(403);
-  expect(await shop.sale.counts()).toEqual({ a: [10, 0, 0] });
+  expect((await shop.send('GET', '/api/crowd', { host: elsewhere })).status).toBe(403);
 
   const replies = [
-    await shop.send('POST', '/api/buy/a'),
-    await shop.send('GET', '/'),
-    await shop.send('GET', '/api/sale'),
+    await shop.send('POST', '/api/session'),
+    await shop.send('GET', `/?sale=${shop.sale.id}`),
+    await shop.send('GET', '/assets/shop.js'),
+    await shop.send('GET', '/v1/admin/sales'),
   ];
-  expect(await shop.sale.counts()).toEqual({ a: [9, 1, 0] });
+  expect(replies.map(({ status }) => status)).toEqual([200, 200, 200, 401]);
   expect(JSON.stringify(replies)).not.toMatch(new RegExp(`${serverKey}|${adminKey}`));
 });
 
-test('it sends one crowd at a time, at a sale of its own, and closes in the middle of one', async () => {
+test('it sends one crowd at a time, at sales of its own, and closes in the middle of one', async () => {
   await using shop = await openShop();
-  const ask = async (method, path) => JSON.parse((await shop.send(method, path)).text);
-  expect([(await ask('POST', '/api/crowd')).ok, (await ask('POST', '/api/crowd')).ok]).toEqual([true, false]);
-  await eventually(async () => (await ask('GET', '/api/sale')).crowd.sent > 0);
-  expect((await ask('GET', '/api/sale')).value.id).not.toBe(shop.sale.id);
+  const replies = await Promise.all([shop.send('POST', '/api/crowd'), shop.send('POST', '/api/crowd')]);
+  expect(replies.map(({ status }) => status).sort()).toEqual([200, 409]);
+  await eventually(async () => JSON.parse((await shop.send('GET', '/api/crowd')).text).crowd.sent > 0);
+  expect(await shop.sale.counts()).toEqual({ a: [10, 0, 0] });
 });
 
 test('it is in the command, and in no deployed bundle', () => {

@@ -1,6 +1,7 @@
-import { globSync, readdirSync, readFileSync } from 'node:fs';
+import { globSync, readFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
-import { COMMON_PROBLEMS } from '../../functions/http/openapi.ts';
+import { exampleRequest } from '../../functions/console/reference/example.ts';
+import { COMMON_PROBLEMS, openApiDocument } from '../../functions/http/openapi.ts';
 import { loadRoutes } from '../../functions/routes/sections.ts';
 import { runtimes, startFleet } from '../support/fleet.ts';
 import { createInstance } from '../support/instance.ts';
@@ -10,8 +11,7 @@ const routes = await loadRoutes();
 const stores = await startStores({ migrated: false });
 afterAll(stores.stop);
 
-const filesIn = (folder) => readdirSync(`functions/console/${folder}`).map((file) => `${folder}/${file}`);
-const ASSETS = ['kit', 'operator', 'reference'].flatMap(filesIn).filter((file) => /\.(css|js)$/.test(file));
+const MEDIA_TYPES = { css: 'text/css', js: 'text/javascript', svg: 'image/svg+xml' };
 
 describe.each(runtimes)('on %s', (runtime) => {
   test('the pages and all their files are served whole, under a strict policy, with no call to a store', async () => {
@@ -22,28 +22,18 @@ describe.each(runtimes)('on %s', (runtime) => {
       expect([status, headers.get('content-type')]).toEqual([200, 'text/html; charset=utf-8']);
       expect(headers.get('content-security-policy')).toMatch(/^default-src 'none'/);
       expect(headers.get('content-security-policy')).not.toMatch(/unsafe|\*|http|data:/);
-      expect(text).not.toMatch(/(src|href)="(https?:)?\/\/| style=|\[object /);
+      expect(text).not.toMatch(/(src|href)="(https?:|\/)| style=|\[object /);
+      for (const [, file, extension] of text.matchAll(/"(assets\/\w+\.(\w+))"/g)) {
+        const asset = await fleet.public.get(`/${file}`);
+        expect([asset.status, asset.headers.get('content-type')]).toEqual([
+          200,
+          `${MEDIA_TYPES[extension]}; charset=utf-8`,
+        ]);
+      }
     }
-    for (const file of ASSETS) {
-      const { text, headers } = await fleet.public.get(`/assets/${file}`);
-      expect(text).toBe(readFileSync(`functions/console/${file}`, 'utf8'));
-      expect(headers.get('content-type')).toContain(file.endsWith('.js') ? 'text/javascript' : 'text/css');
-    }
-    expect((await fleet.public.get('/assets/kit/icon.svg')).text).toMatch(/^<svg/);
-    expect((await fleet.public.get('/assets/kit/constructor')).status).toBe(404);
+    expect((await fleet.public.get('/assets/constructor')).status).toBe(404);
     expect([...meter.redisCalls, ...meter.statements]).toEqual([]);
   });
-});
-
-test("the pages show money with the importer's digits", async () => {
-  const one = createInstance(stores);
-  const moduleUrl = (source) => `data:text/javascript;base64,${Buffer.from(source).toString('base64')}`;
-  const digits = await one.public.get('/assets/kit/currency-digits.js');
-  expect(digits.headers.get('content-type')).toContain('text/javascript');
-  const { text } = await one.public.get('/assets/kit/format.browser.js');
-  const { decimalsOf, money } = await import(moduleUrl(text.replace('./currency-digits.js', moduleUrl(digits.text))));
-  expect(['JPY', 'HUF', 'KWD'].map(decimalsOf)).toEqual([0, 2, 3]);
-  expect(money(1999, 'USD')).toBe('$19.99');
 });
 
 test('the reference has every route, an anchor for every problem code, and no dead link', async () => {
@@ -60,4 +50,24 @@ test('the reference has every route, an anchor for every problem code, and no de
   expect([...codes, ...undeclared, ...links].filter((id) => !ids.includes(id))).toEqual([]);
   expect(new Set(ids).size).toBe(ids.length);
   expect(text).toContain('<code>Shoes &gt; Trail</code>');
+});
+
+test("each route's example request is one that its contract accepts", () => {
+  const specs = routes.map(({ spec }) => spec).filter(({ tag }) => tag);
+  const { paths, components } = openApiDocument(specs);
+  const refused = specs.flatMap((spec) => {
+    const command = exampleRequest({ spec, operation: paths[spec.path][spec.method] }, components.schemas);
+    const [path, query] = /"\$URL([^"]*)"/.exec(command)[1].split('?');
+    const parts = {
+      params: new RegExp(`^${spec.path.replace(/\{(\w+)\}/g, '(?<$1>[^/]+)')}$`).exec(path).groups,
+      query: Object.fromEntries(new URLSearchParams(query)),
+      headers: Object.fromEntries([...command.matchAll(/-H "(.+?): (.+)"/g)].map((header) => header.slice(1))),
+      body: JSON.parse(/-d '(.*)'/.exec(command)?.[1] ?? 'null'),
+    };
+    return Object.entries(parts).flatMap(([part, value]) => {
+      const issues = spec[part]?.safeParse({ ...value }).error?.issues ?? [];
+      return issues.map((issue) => `${spec.method} ${spec.path}, ${part} ${issue.path}: ${issue.message}`);
+    });
+  });
+  expect(refused).toEqual([]);
 });

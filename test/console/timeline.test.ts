@@ -1,8 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import source from '../../functions/console/operator/timeline.browser.js';
-
-const { Timeline, total } = await import(`data:text/javascript,${encodeURIComponent(source)}`);
+import { total } from '../../functions/console/browser/kit/format.ts';
+import { Timeline } from '../../functions/console/browser/overview/timeline.ts';
 
 const START_MS = 1_800_000_000_000;
 const sample = (afterMs, reads) => ({ atMs: START_MS + afterMs, counts: { reads, other: 1e6 * afterMs } });
@@ -10,10 +9,10 @@ const sample = (afterMs, reads) => ({ atMs: START_MS + afterMs, counts: { reads,
 function stepsOf(...polls) {
   const timeline = new Timeline();
   for (const [history, totals] of polls) timeline.add(history, totals);
-  return timeline.steps((name) => name === 'reads');
+  return timeline.steps(/^reads$/);
 }
 
-test('the bars add up to what was counted, however unevenly it was sampled', () => {
+test('the bars add up to what was counted, however unevenly it was sampled', async () => {
   const growth = fc.array(fc.tuple(fc.integer({ min: 1, max: 9000 }), fc.nat(1e6)), { maxLength: 12 });
   const property = fc.property(growth, (intervals) => {
     let [afterMs, reads] = [0, 0];
@@ -27,7 +26,7 @@ test('the bars add up to what was counted, however unevenly it was sampled', () 
     // The second poll repeats the first one's samples.
     expect(total(stepsOf([history, present], [history, present]))).toBeCloseTo(reads, 3);
   });
-  fc.assert(property, { seed: 3 });
+  await fc.assert(property, { seed: 3 });
 });
 
 test('a steady rate is flat, also when its last sample is older than the chart', () => {

@@ -1,19 +1,9 @@
 import { html } from 'hono/html';
 import { COMMON_PROBLEMS, openApiDocument } from '../../http/openapi.ts';
 import type { RouteSpec } from '../../http/route.ts';
-import { type Html, prose, renderField, renderSchema, type Schema } from './schemas.ts';
-
-type Content = Record<string, { schema: Schema }>;
-
-interface Operation {
-  tags: string[];
-  summary: string;
-  description?: string;
-  security: Record<string, unknown>[];
-  parameters?: { name: string; in: string; required?: boolean; schema: Schema }[];
-  requestBody?: { content: Content };
-  responses: Record<string, { description: string; content?: Content }>;
-}
+import type { Operation } from './example.ts';
+import { renderOperation, statusBadge } from './operation.ts';
+import { type Html, prose, renderSchema, type Schema } from './schemas.ts';
 
 interface OpenApi {
   info: { description: string };
@@ -25,11 +15,13 @@ interface OpenApi {
 export async function renderReference(specs: RouteSpec[]): Promise<string> {
   const { info, paths, components } = openApiDocument(specs) as OpenApi;
   const sections = new Map<string, Html[]>([['Credentials', [renderCredentials(components.securitySchemes)]]]);
-  for (const [path, methods] of Object.entries(paths)) {
-    for (const [method, operation] of Object.entries(methods)) {
-      const [tag = ''] = operation.tags;
-      sections.set(tag, [...(sections.get(tag) ?? []), renderOperation(method, path, operation)]);
-    }
+  for (const spec of specs) {
+    const operation = paths[spec.path]?.[spec.method];
+    if (!spec.tag || !operation) continue;
+    sections.set(spec.tag, [
+      ...(sections.get(spec.tag) ?? []),
+      renderOperation({ spec, operation }, components.schemas),
+    ]);
   }
   sections.set('Problems', [renderProblems(specs)]);
   sections.set('Schemas', Object.entries(components.schemas).map(renderNamedSchema));
@@ -40,14 +32,13 @@ export async function renderReference(specs: RouteSpec[]): Promise<string> {
   <meta charset="utf-8">
   <meta name="viewport" content="width=device-width, initial-scale=1">
   <title>Breakwater API</title>
-  <link rel="icon" href="/assets/kit/icon.svg">
-  <link rel="stylesheet" href="/assets/kit/base.css">
-  <link rel="stylesheet" href="/assets/reference/reference.css">
+  <link rel="icon" href="assets/icon.svg">
+  <link rel="stylesheet" href="assets/reference.css">
 </head>
 <body>
   <header class="masthead">
-    <a class="brand" href="/docs"><img src="/assets/kit/icon.svg" alt="">Breakwater</a>
-    <nav class="aside"><a href="/openapi.json">openapi.json</a><a href="/console">Console</a></nav>
+    <a class="brand" href="docs"><img src="assets/icon.svg" alt="">Breakwater</a>
+    <nav class="aside"><a href="openapi.json">openapi.json</a><a href="console">Console</a></nav>
   </header>
   <div class="reference">
     <nav aria-label="Sections">${[...sections.keys()].map((name) => html`<a href="#${anchorOf(name)}">${name}</a>`)}</nav>
@@ -70,37 +61,9 @@ function renderCredentials(schemes: OpenApi['components']['securitySchemes']): H
   const rows = Object.entries(schemes).map(
     ([name, { description }]) => html`<div><dt><code>${name}</code></dt><dd>${description}</dd></div>`,
   );
-  return html`<p class="muted">Send one as <code>Authorization: Bearer ...</code></p><dl class="card terms">${rows}</dl>`;
-}
-
-function renderOperation(method: string, path: string, operation: Operation): Html {
-  const { summary, description, security, parameters = [], requestBody, responses } = operation;
-  const fields = parameters.map((one) => renderField(one.name, one.schema, [one.in, one.required && 'required']));
-  const replies = Object.entries(responses).filter(([status]) => status !== 'default');
-  return html`<details class="card">
-    <summary><b class="method ${method}">${method}</b><code>${path}</code><span>${summary}</span></summary>
-    ${description && html`<p>${prose(description)}</p>`}
-    <h3>Credential</h3><p>${security.flatMap(Object.keys).join(' or ') || 'None'}</p>
-    ${fields.length > 0 && html`<h3>Parameters</h3><ul class="fields">${fields}</ul>`}
-    ${requestBody && html`<h3>Body</h3>${renderContent(requestBody.content)}`}
-    <h3>Replies</h3><dl class="replies">${replies.map(renderReply)}</dl>
-  </details>`;
-}
-
-function renderReply([status, { description, content }]: [string, Operation['responses'][string]]): Html {
-  const isSuccess = Number(status) < 400;
-  const meanings = description.split('\n\n').map((meaning) => html`<p>${prose(meaning)}</p>`);
-  return html`<dt>${statusBadge(Number(status))}</dt><dd>${isSuccess && content ? renderContent(content) : meanings}</dd>`;
-}
-
-function statusBadge(status: number): Html {
-  return html`<span class="badge ${status < 400 ? 'good' : status < 500 ? 'warn' : 'bad'}">${status}</span>`;
-}
-
-function renderContent(content: Content): Html {
-  return html`${Object.entries(content).map(([type, { schema }]) =>
-    type === 'application/json' && schema.type !== 'string' ? renderSchema(schema) : html`<p class="type">${type}</p>`,
-  )}`;
+  return html`<p class="muted">Send one as <code>Authorization: Bearer ...</code>. The examples expect
+    the API's address in <code>$URL</code>, and the credential in <code>$ADMIN_KEY</code>, <code>$SERVER_KEY</code> or <code>$TOKEN</code>.</p>
+    <dl class="card terms">${rows}</dl>`;
 }
 
 function renderProblems(specs: RouteSpec[]): Html {

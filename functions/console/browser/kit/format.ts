@@ -1,0 +1,59 @@
+import { UNUSUAL_DIGITS } from '../../../../shared/catalog/import/currencies.ts';
+
+export const count = new Intl.NumberFormat('en', { maximumFractionDigits: 1 }).format;
+
+export const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 }).format;
+
+/** "1 draft", "58 drafts". */
+export function counted(amount: number, one: string, many = `${one}s`): string {
+  return `${count(amount)} ${amount === 1 ? one : many}`;
+}
+
+export function percent(part: number, whole: number): string {
+  return whole >= 1 ? `${count((100 * part) / whole)}%` : '–';
+}
+
+export function total(amounts: number[]): number {
+  return amounts.reduce((sum, amount) => sum + amount, 0);
+}
+
+export function decimalsOf(currency: string): number {
+  return UNUSUAL_DIGITS.find(([, codes]) => codes.split(' ').includes(currency))?.[0] ?? 2;
+}
+
+export function money(minorUnits: number, currency: string): string {
+  const decimals = decimalsOf(currency);
+  const style = { style: 'currency', currency, minimumFractionDigits: decimals } as const;
+  return (minorUnits / 10 ** decimals).toLocaleString('en', style);
+}
+
+export function moment(instant: string, timeStyle: 'short' | 'medium' = 'short'): string {
+  return new Date(instant).toLocaleString(undefined, { dateStyle: 'medium', timeStyle });
+}
+
+/** The zone of every time that the pages show or take. */
+export const timeZone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, ms) / 1000;
+  if (seconds < 10) return `${seconds.toFixed(1)} s`;
+  if (seconds < 120) return `${Math.round(seconds)} s`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172_800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86_400)} days`;
+}
+
+/** A code as words: "hold_lost" is "hold lost". */
+export function words(code: string): string {
+  return code.replaceAll('_', ' ');
+}
+
+export interface NamedItem {
+  id: string;
+  title: string | null;
+  options: Record<string, string> | null;
+}
+
+/** "Storm jacket, M, Navy". */
+export function itemName({ id, title, options }: NamedItem): string {
+  return [title ?? id, ...Object.values(options ?? {})].join(', ');
+}
