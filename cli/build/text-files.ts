@@ -1,10 +1,15 @@
 import { globSync, readFileSync } from 'node:fs';
 import { dirname, join, parse, relative, resolve } from 'node:path';
+import { buildSync } from 'esbuild';
 
 const ALL = '?all';
+const BUNDLE = '?bundle';
 
-/** Imports that give a file as a string or, for a pattern that ends in `?all`, its files as strings by their names. */
-export const TEXT_IMPORT = /\.(lua|sql|html|css|browser\.js)(\?all)?$/;
+/**
+ * Imports that give a file as a string. A pattern that ends in `?all` gives its files by their names, and a script or
+ * a style sheet that ends in `?bundle` is first bundled for browsers.
+ */
+export const TEXT_IMPORT = /\.(lua|sql|html|svg)(\?all)?$|\?bundle$/;
 
 export const projectDir = join(import.meta.dirname, '../..');
 
@@ -15,11 +20,17 @@ export function locateText(specifier: string, importer: string): string {
 
 export function textModule(path: string): string {
   const read = (file: string): string => readFileSync(join(projectDir, file), 'utf8');
+  if (path.endsWith(BUNDLE)) return exporting(bundleForBrowsers(path.slice(0, -BUNDLE.length)));
   if (!path.endsWith(ALL)) return exporting(read(path));
   const paths = globSync(path.slice(0, -ALL.length), { cwd: projectDir }).sort();
   const files = Object.fromEntries(paths.map((file) => [parse(file).name, read(file)]));
   if (Object.keys(files).length < paths.length) throw new Error(`Two of the files in ${path} have one name.`);
   return exporting(files);
+}
+
+function bundleForBrowsers(path: string): string | undefined {
+  const options = { bundle: true, format: 'esm', target: 'es2023', minify: true, write: false } as const;
+  return buildSync({ ...options, absWorkingDir: projectDir, entryPoints: [path] }).outputFiles[0]?.text;
 }
 
 function exporting(value: unknown): string {

@@ -171,7 +171,7 @@ export const SECTIONS: Section[] = [
     load: async () => (await import('./metrics.ts')).metricsRoutes,
   },
   {
-    paths: ['/console', '/docs', '/assets/{folder}/{file}'],
+    paths: ['/console', '/docs', '/assets/{file}'],
     load: async () => (await import('./console.ts')).consoleRoutes,
   },
   {

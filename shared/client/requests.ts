@@ -46,7 +46,7 @@ export function keyed(body: unknown, options: KeyedOptions = {}): RequestOptions
 }
 
 /** Browsers have `randomUUID` on secure pages only. */
-function newKey(): string {
+export function newKey(): string {
   return crypto.getRandomValues(new Uint32Array(4)).join('-');
 }
 
