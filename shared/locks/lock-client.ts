@@ -27,30 +27,19 @@ export class Locks implements LeaseCalls {
   }
 
   withLock<T>(names: LockNames, options: LockOptions, work: LockedWork<T>): Promise<LockResult<T>> {
-    return this.#runtime.complete(() => withLock(this, names, options, work));
+    // Nobody else knows the ids of these leases, so after a settled wait the release is the last call to name one.
+    const settled = new Set<string>();
+    const calls: LeaseCalls = {
+      acquire: (names, request, signal) => this.#acquire(names, request, signal, () => settled.add(request.leaseId)),
+      renew: (names, renewal) => this.renew(names, renewal),
+      release: (names, lease) => this.#release(names, lease, settled.delete(lease.leaseId)),
+    };
+    return this.#runtime.complete(() => withLock(calls, names, options, work));
   }
 
   /** If this throws or is aborted, the lease may have been granted: repeat the call, or release the lease. */
-  async acquire(names: LockNames, request: AcquireRequest, signal?: AbortSignal): Promise<Acquired | Busy | Lost> {
-    const calledAt = performance.now();
-    const list = checkNames(names);
-    const { waitMs, ...attempt } = checkRequest(request);
-    signal?.throwIfAborted();
-    const { answer, sentAt } = await waitForTurn(
-      (queueing) => this.#store.attempt(list, { ...attempt, ...queueing }),
-      waitMs,
-      signal,
-    );
-    this.#runtime.metrics.add(`lock_acquires{outcome="${answer.outcome}"}`);
-    if (answer.outcome === 'lost') return answer;
-    if (answer.outcome === 'busy') return { outcome: 'busy', reason: answer.reason, remainingMs: answer.remainingMs };
-    return {
-      outcome: 'acquired',
-      fencingToken: answer.tokens[0] as string,
-      fencingTokens: Object.fromEntries(list.map((name, index) => [name, answer.tokens[index] as string])),
-      ttlMs: answer.ttlMs,
-      waitedMs: Math.floor(sentAt - calledAt),
-    };
+  acquire(names: LockNames, request: AcquireRequest, signal?: AbortSignal): Promise<Acquired | Busy | Lost> {
+    return this.#acquire(names, request, signal);
   }
 
   /** Never shortens a lease, and never takes back one that is lost. */
@@ -61,8 +50,8 @@ export class Locks implements LeaseCalls {
   }
 
   /** Also ends the lease's wait. A repeat gets the answer of the first. */
-  async release(names: LockNames, lease: Lease): Promise<{ released: boolean }> {
-    return { released: await this.#runtime.complete(() => this.#store.release(checkNames(names), checkLease(lease))) };
+  release(names: LockNames, lease: Lease): Promise<{ released: boolean }> {
+    return this.#runtime.complete(() => this.#release(names, lease, false));
   }
 
   async status(name: string): Promise<LockStatus> {
@@ -82,5 +71,39 @@ export class Locks implements LeaseCalls {
   /** Ends the store's connections. Only those to Sentinels would keep a process alive. */
   close(): Promise<void> {
     return this.#store.close();
+  }
+
+  async #acquire(
+    names: LockNames,
+    request: AcquireRequest,
+    signal?: AbortSignal,
+    onSettled?: () => void,
+  ): Promise<Acquired | Busy | Lost> {
+    const calledAt = performance.now();
+    const list = checkNames(names);
+    const { waitMs, ...attempt } = checkRequest(request);
+    signal?.throwIfAborted();
+    const { answer, sentAt } = await waitForTurn(
+      this.#store.asker?.(list, attempt) ?? ((queueing) => this.#store.attempt(list, { ...attempt, ...queueing })),
+      waitMs,
+      signal,
+    );
+    this.#runtime.metrics.add(`lock_acquires{outcome="${answer.outcome}"}`);
+    if (answer.outcome === 'lost') return answer;
+    if (answer.outcome === 'busy') return { outcome: 'busy', reason: answer.reason, remainingMs: answer.remainingMs };
+    if (answer.isSettled) onSettled?.();
+    return {
+      outcome: 'acquired',
+      fencingToken: answer.tokens[0] as string,
+      fencingTokens: Object.fromEntries(list.map((name, index) => [name, answer.tokens[index] as string])),
+      ttlMs: answer.ttlMs,
+      waitedMs: Math.floor(sentAt - calledAt),
+    };
+  }
+
+  async #release(names: LockNames, lease: Lease, isLast: boolean): Promise<{ released: boolean }> {
+    const inputs = [checkNames(names), checkLease(lease)] as const;
+    const releasing = isLast ? this.#store.releaseLast?.(...inputs) : undefined;
+    return { released: await (releasing ?? this.#store.release(...inputs)) };
   }
 }

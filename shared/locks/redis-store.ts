@@ -3,6 +3,7 @@ import type { Redis } from '../redis/redis.ts';
 import { Script } from '../redis/script.ts';
 import { Fault } from '../runtime/fault.ts';
 import { randomToken } from '../runtime/ids.ts';
+import { canBeHandedOver, HandOverWait, readyKeys, type Scripted, stateKey } from './hand-over.ts';
 import {
   type Busy,
   type Lease,
@@ -13,9 +14,10 @@ import {
   type Renewal,
   type Renewed,
 } from './leases.ts';
-import { type Answer, type Attempt, type LockStore, renewalOf } from './lock-store.ts';
+import { type Answer, type Ask, type Attempt, type LockStore, type Queueing, renewalOf } from './lock-store.ts';
 import acquire from './lua/acquire.lua';
 import forceRelease from './lua/force-release.lua';
+import grant from './lua/grant.lua';
 import queue from './lua/queue.lua';
 import release from './lua/release.lua';
 import renew from './lua/renew.lua';
@@ -23,19 +25,28 @@ import state from './lua/state.lua';
 import status from './lua/status.lua';
 import turns from './lua/turns.lua';
 import withdraw from './lua/withdraw.lua';
+import { ServerClock } from './server-clock.ts';
 
-type PlaceReply = [ticket: number, waitersAhead: number, turnsAhead: string, turnMs: number, quietMs: number];
+type PlaceReply = [
+  ticket: number,
+  waitersAhead: number,
+  turnsAhead: string,
+  turnMs: number,
+  meanTurnMs: string,
+  quietMs: number,
+];
 type AcquireReply =
   | [outcome: 'acquired', ttlMs: number, ...tokens: string[]]
   | [outcome: 'lost']
   | [outcome: 'other_mode']
   | [reason: Busy['reason'], remainingMs: number]
-  | [reason: 'held', remainingMs: number, ...place: PlaceReply];
+  | [outcome: 'queued', remainingMs: number, clock: number, ...place: PlaceReply];
+type Inputs = [keys: string[], args: string[]];
 type EntryReply = [owner: string, leaseId: string, mode: LockMode, durationMs: number];
 
-const ACQUIRE = new Script<AcquireReply>(clock, state, queue, turns, acquire);
+const ACQUIRE = new Script<AcquireReply>(clock, state, queue, turns, grant, acquire);
 const RENEW = new Script<number>(clock, state, renew);
-const RELEASE = new Script<0 | 1>(clock, state, queue, release);
+const RELEASE = new Script<0 | 1>(clock, state, queue, grant, release);
 const WITHDRAW = new Script<null>(clock, state, withdraw);
 const FORCE_RELEASE = new Script<null>(clock, state, forceRelease);
 const STATUS = new Script<[token: string, leases: EntryReply[], waiters: EntryReply[]]>(clock, state, queue, status);
@@ -50,16 +61,23 @@ export interface Vote {
 export class RedisStore implements LockStore {
   readonly #redis: Redis;
   readonly #rememberMs: number;
+  readonly #clock = new ServerClock();
 
   constructor(redis: Redis, rememberMs: number) {
     this.#redis = redis;
     this.#rememberMs = rememberMs;
   }
 
-  async attempt(names: string[], attempt: Attempt & Partial<Vote>): Promise<Answer> {
-    const { maxLeases, maxWaiters } = LOCK_LIMITS;
-    const request = { ...attempt, maxLeases, maxWaiters };
-    return answerOf(await this.#run(ACQUIRE, names, request, this.#marks(names, attempt)));
+  async attempt(names: string[], attempt: Attempt & Queueing & Partial<Vote>): Promise<Answer> {
+    return (await this.#attempt(names, attempt)).answer;
+  }
+
+  asker(names: string[], attempt: Attempt): Ask | undefined {
+    if (!canBeHandedOver(names, attempt)) return undefined;
+    const wait = new HandOverWait(this.#redis, this.#clock, names[0] as string, attempt, (queueing) =>
+      this.#attempt(names, { ...attempt, ...queueing, at: queueing.waits ? this.#estimate() : undefined }),
+    );
+    return (queueing) => wait.ask(queueing);
   }
 
   async renew(names: string[], renewal: Renewal): Promise<Renewed | Lost> {
@@ -67,7 +85,13 @@ export class RedisStore implements LockStore {
   }
 
   async release(names: string[], lease: Lease): Promise<boolean> {
-    return (await this.#run(RELEASE, names, lease, this.#marks(names, lease))) === 1;
+    return (await this.#send(RELEASE, this.#releaseInputs(names, lease))).reply === 1;
+  }
+
+  async releaseLast(names: string[], lease: Lease): Promise<boolean> {
+    const { reply, wasResent } = await this.#send(RELEASE, this.#releaseInputs(names, { ...lease, isLast: true }));
+    // With no mark, a second run cannot tell that the first one found the lease.
+    return reply === 1 || wasResent;
   }
 
   async withdraw(name: string, { owner, leaseId, vote }: Lease & Vote): Promise<void> {
@@ -94,10 +118,39 @@ export class RedisStore implements LockStore {
     return names.map((name) => this.#redis.key('locks', 'released', name, owner, leaseId));
   }
 
-  #run<Reply>(script: Script<Reply>, names: string[], request: object, marks: string[] = []): Promise<Reply> {
-    const keys = [...names.map((name) => this.#redis.key('locks', 'state', name)), ...marks];
+  async #attempt(names: string[], attempt: Attempt & Queueing & { at?: number }): Promise<Scripted> {
+    const { maxLeases, maxWaiters } = LOCK_LIMITS;
+    const inputs = this.#inputs(names, { ...attempt, maxLeases, maxWaiters }, this.#marks(names, attempt));
+    const sentAt = performance.now();
+    const { reply, wasResent } = await this.#send(ACQUIRE, inputs);
+    if (reply[0] === 'queued' && reply[2] > 0) this.#clock.noteReading(reply[2], sentAt);
+    return { answer: answerOf(reply), wasResent };
+  }
+
+  #estimate(): number | undefined {
+    return this.#clock.isRecent ? this.#clock.estimate() : undefined;
+  }
+
+  #releaseInputs(names: string[], lease: Lease & { isLast?: boolean }): Inputs {
+    const slots = names.length === 1 ? readyKeys(this.#redis, names[0] as string) : [];
+    return this.#inputs(names, { ...lease, at: this.#estimate() }, [...this.#marks(names, lease), ...slots]);
+  }
+
+  async #run<Reply>(script: Script<Reply>, names: string[], request: object): Promise<Reply> {
+    return (await this.#send(script, this.#inputs(names, request, []))).reply;
+  }
+
+  async #send<Reply>(script: Script<Reply>, inputs: Inputs): Promise<{ reply: Reply; wasResent: boolean }> {
+    let wasResent = false;
+    const reply = await this.#redis.runWithResend(script, ...inputs, () => {
+      wasResent = true;
+    });
+    return { reply, wasResent };
+  }
+
+  #inputs(names: string[], request: object, moreKeys: string[]): Inputs {
     const json = JSON.stringify({ ...request, count: names.length, rememberMs: this.#rememberMs });
-    return this.#redis.runWithResend(script, keys, [json]);
+    return [[...names.map((name) => stateKey(this.#redis, name)), ...moreKeys], [json]];
   }
 }
 
@@ -109,8 +162,8 @@ function answerOf(reply: AcquireReply): Answer {
     const [outcome, ttlMs, ...tokens] = reply;
     return { outcome, ttlMs, tokens };
   }
-  const busy: Busy = { outcome: 'busy', reason: reply[0], remainingMs: reply[1] };
-  if (reply.length === 2) return busy;
-  const [, , ticket, waitersAhead, turnsAhead, turnMs, quietMs] = reply;
-  return { ...busy, place: { ticket, waitersAhead, turnsAhead: Number(turnsAhead), turnMs, quietMs } };
+  if (reply[0] !== 'queued') return { outcome: 'busy', reason: reply[0], remainingMs: reply[1] };
+  const [, remainingMs, , ticket, waitersAhead, turns, turnMs, mean, quietMs] = reply;
+  const place = { ticket, waitersAhead, turnsAhead: Number(turns), turnMs, meanTurnMs: Number(mean), quietMs };
+  return { outcome: 'busy', reason: 'held', remainingMs, place };
 }

@@ -1,4 +1,4 @@
-import type { Answer, Attempt, Place } from './lock-store.ts';
+import { type Answer, type Ask, NEAR_TURNS, type Place } from './lock-store.ts';
 
 /** With the 1.4 s for which queue.lua keeps a silent waiter, this bounds the delay from dead waiters. */
 const MAX_GAP_MS = 400;
@@ -11,8 +11,6 @@ export interface Polled {
   answer: Answer;
   sentAt: number;
 }
-
-type Ask = (queueing: Pick<Attempt, 'waits' | 'ticket'>) => Promise<Answer>;
 
 /** Asks until the answer is final. Over HTTP no store can call back, so the speed of a hand-over is in the timing. */
 export async function waitForTurn(ask: Ask, waitMs: number, signal?: AbortSignal): Promise<Polled> {
@@ -36,14 +34,21 @@ export async function waitForTurn(ask: Ask, waitMs: number, signal?: AbortSignal
     const now = performance.now();
     // The last poll gives up the place, so it goes alone: an earlier one that came after it would queue again.
     const isLast = Math.max(dueAt, now) >= deadline;
-    if (polls.inFlight >= (answer.place && !isLast ? POLLS_PER_ROUND_TRIP : 1)) await polls.nextAnswer();
+    if (polls.inFlight >= (isLast ? 1 : pollsAtOnce(answer.place))) await polls.nextAnswer();
     else if (dueAt - now >= 0.5) await polls.nextAnswer(Math.round(dueAt - now));
     else polls.send(!isLast);
   }
 }
 
+/** In a brisk queue the first or the second poll mostly finds the lease, and a third would only be billed. */
+function pollsAtOnce(place: Place | undefined): number {
+  if (place === undefined) return 1;
+  return place.isBrisk ? 2 : POLLS_PER_ROUND_TRIP;
+}
+
 /** Sleeps through most of the expected wait, polls fast when the turn is due, and backs off once it is overdue. */
 function gapInQueue(place: Place, ageMs: number, measuredMs: number): number {
+  if (place.isBrisk) return gapInBriskQueue(place, ageMs, measuredMs);
   // A turn takes at least a round trip, so a longer measurement was a fluke. To oversleep stalls the whole queue.
   const turnMs = place.turnMs || measuredMs / 2;
   const roundTripMs = Math.min(measuredMs, turnMs);
@@ -52,6 +57,16 @@ function gapInQueue(place: Place, ageMs: number, measuredMs: number): number {
   const shortestMs = Math.max(MIN_GAP_MS, roundTripMs / POLLS_PER_ROUND_TRIP) * Math.max(1, place.waitersAhead);
   const longestMs = place.waitersAhead === 0 ? MAX_GAP_AT_FRONT_MS : MAX_GAP_MS;
   return Math.min(longestMs, Math.max(shortestMs, dueInMs * 0.8, overdueMs / 4));
+}
+
+/** Turns are even, so one look shortly before the turn is enough to time the polls that catch it. */
+function gapInBriskQueue({ turnsAhead, meanTurnMs, quietMs }: Place, ageMs: number, measuredMs: number): number {
+  const dueInMs = turnsAhead * meanTurnMs - Math.min(quietMs, meanTurnMs) - ageMs;
+  // The look must be answered by then, which takes most of a turn.
+  const earlyMs = dueInMs > NEAR_TURNS * meanTurnMs ? Math.max(1.2 * meanTurnMs, 0.08 * dueInMs) : 0.06 * meanTurnMs;
+  const shortestMs = Math.max(MIN_GAP_MS, Math.min(measuredMs, meanTurnMs) / POLLS_PER_ROUND_TRIP);
+  const overdueMs = quietMs - meanTurnMs;
+  return Math.max(shortestMs * Math.max(1, turnsAhead - 1.5), dueInMs - earlyMs, overdueMs / 4);
 }
 
 /** Random, so that contenders who split a vote or collide do not meet again. */

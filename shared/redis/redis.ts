@@ -83,13 +83,19 @@ export class Redis {
   }
 
   /** As `run`, but sent once more if the first attempt fails quickly, as it does when a reply is lost. */
-  async runWithResend<Reply>(script: Script<Reply>, keys: string[], args: Argument[] = []): Promise<Reply> {
+  async runWithResend<Reply>(
+    script: Script<Reply>,
+    keys: string[],
+    args: Argument[] = [],
+    onResend?: () => void,
+  ): Promise<Reply> {
     const { now, settings } = this.#runtime;
     const sentAt = now();
     try {
       return await this.run(script, keys, args);
     } catch (error) {
       if (!isOutage(error) || error instanceof Refusal || now() - sentAt > settings.timeoutMs / 2) throw error;
+      onResend?.();
       return await this.run(script, keys, args);
     }
   }

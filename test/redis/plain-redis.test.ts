@@ -24,7 +24,7 @@ function open(settings) {
   return redis;
 }
 
-test('an address gives its hosts, login and database', () => {
+test('an address gives its hosts, login and database', async () => {
   expect(parseTcpAddress('rediss://[::1]/3')).toMatchObject({ hosts: [{ host: '::1', port: 6379 }], tls: true, db: 3 });
   expect(parseTcpAddress('redis+sentinel://:pw@a,b:1/main?sentinelPassword=s')).toMatchObject({
     hosts: [
@@ -40,7 +40,7 @@ test('an address gives its hosts, login and database', () => {
     const url = `redis://${encodeURIComponent(username)}:${encodeURIComponent(password)}@host`;
     expect(parseTcpAddress(url)).toMatchObject({ username, password });
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test.each([

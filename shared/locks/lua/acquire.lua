@@ -1,12 +1,13 @@
 -- Grants a lease on all of the names or on none.
--- Request: owner, leaseId, ttlMs, mode, permits?, nested?, waits, ticket?, maxLeases, maxWaiters; for RedLock, vote and token.
+-- Request: owner, leaseId, ttlMs, mode, permits?, nested?, waits, ticket?, at?, maxLeases, maxWaiters; for RedLock, vote and token.
 -- Replies: acquired ttlMs token... | lost | other_mode | upgrade remainingMs | full remainingMs
---          | held remainingMs [ticket waitersAhead turnsAhead turnMs quietMs]
+--          | held remainingMs | queued remainingMs clock ticket waitersAhead turnsAhead turnMs meanTurnMs quietMs
+--          (clock is 0 if it was not read)
 -- Safe to run twice: a lease or a place that exists is reported as it is, and a released lease is refused.
 
 local WAITER_REFRESH_MS = 200
 
-local locks, marks = load()
+local locks, marks = load(function(lease) return lease.owner ~= request.owner end)
 
 local function acquired(expires_at)
   local reply = { 'acquired', expires_at - now }
@@ -44,13 +45,10 @@ end
 
 local function grant(places)
   for index, lock in ipairs(locks) do
-    if #lock.leases == 0 then lock.token = whole(math.max(lock.token + 1, tonumber(request.token) or now_us())) end
     lock.queue = places[index].ahead .. places[index].behind
-    table.insert(lock.leases, {
-      owner = request.owner, leaseId = request.leaseId, mode = request.mode, permits = request.permits,
-      since = now, expiresAt = now + request.ttlMs, vote = request.vote,
-    })
-    lock.changedAt = now
+    add_lease(lock, {
+      owner = request.owner, leaseId = request.leaseId, mode = request.mode, permits = request.permits, vote = request.vote,
+    }, request.ttlMs, request.token and tonumber(request.token))
     save(index, lock)
   end
   return acquired(now + request.ttlMs)
@@ -58,14 +56,14 @@ end
 
 -- The request's place under each name, and its one ticket for all of them.
 local function find_places()
-  local places, ticket, next_ticket = {}, request.ticket, now
+  local places, ticket, next_ticket = {}, request.ticket, 0
   for index, lock in ipairs(locks) do
     places[index] = find_place(lock.queue)
     if places[index] then ticket = places[index].ticket end
   end
   for index, lock in ipairs(locks) do
     places[index] = places[index] or new_place(lock.queue, ticket)
-    next_ticket = math.max(next_ticket, places[index].nextTicket or now)
+    next_ticket = math.max(next_ticket, places[index].nextTicket or 0)
   end
   return places, ticket or next_ticket
 end
@@ -109,4 +107,7 @@ end
 
 enqueue(places, ticket)
 local lock = longest.lock
-return { 'held', remaining_ms(), ticket, longest.waiters, tostring(longest.turns), lock.turnMs, now - lock.changedAt }
+return {
+  'queued', remaining_ms(), is_estimate and 0 or now, ticket, longest.waiters, tostring(longest.turns),
+  lock.turnMs, tostring(lock.meanTurnMs or 0), now - lock.changedAt,
+}

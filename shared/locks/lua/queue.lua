@@ -5,6 +5,7 @@
 -- All dead waiters lapse at once, since each lapses by its own silence and not by reaching the front.
 local WAITER_TTL_MS = 1400
 local LINE = '((' .. ('%d'):rep(15) .. ')(%d+)(%a)(%d)\t([^\t]+)\t([^\n]+)\n)()'
+local READY_SLOTS = 8
 local HEAD_BYTES = 32
 local LETTERS = { exclusive = 'x', shared = 'r', semaphore = 's' }
 local MODES = { x = 'exclusive', r = 'shared', s = 'semaphore' }
@@ -49,16 +50,23 @@ local function is_ahead(waiter, ticket)
   return waiter.leaseId < request.leaseId
 end
 
+-- A ticket is about the time of arrival. It also falls in the slot after the last one's, so that the next few
+-- waiters each have a key of their own in which to say that they are ready.
+local function ticket_after(last)
+  if not last then return now end
+  return last + 1 + READY_SLOTS * math.floor(math.max(0, now - last - 1) / READY_SLOTS)
+end
+
 -- The place that a ticket would have; with none, the last. This reads the whole queue, and drops those that lapsed.
 local function new_place(queue, ticket)
-  local ahead, behind, next_ticket = {}, {}, now
+  local ahead, behind, last_ticket = {}, {}, nil
   for waiter in waiters_in(queue) do
     table.insert(is_ahead(waiter, ticket or math.huge) and ahead or behind, waiter.line)
-    next_ticket = math.max(next_ticket, waiter.ticket + 1)
+    last_ticket = math.max(last_ticket or 0, waiter.ticket)
   end
   return {
     ahead = table.concat(ahead), behind = table.concat(behind),
-    nextTicket = next_ticket, isFull = #ahead + #behind >= request.maxWaiters,
+    nextTicket = ticket_after(last_ticket), isFull = #ahead + #behind >= request.maxWaiters,
   }
 end
 

@@ -1,13 +1,30 @@
--- Ends a lease, or its wait, and leaves a mark that refuses an acquire which is still on its way.
--- Request: owner, leaseId. Replies: 1 if the lease was live on all of the names | 0.
--- Safe to run twice: the mark holds the first answer.
+-- Ends a lease, or its wait, and leaves a mark that refuses an acquire which is still on its way. If that frees the
+-- lock and the first waiter has said that it is ready, it grants that waiter its lease.
+-- Request: owner, leaseId, at?, isLast? (no other call will name this lease, so it needs no mark).
+-- Replies: 1 if the lease was live on all of the names | 0.
+-- Safe to run twice: the lease is gone by then, and the mark, if there is one, holds the first answer.
 
-local locks, marks = load()
+local locks, marks, values = load(function() return true end)
 
--- Falls at once and rises slowly: a waiter that wakes early costs a poll, but one that wakes late idles the lock.
 local function note_turn(lock, held_ms)
+  -- Falls at once and rises slowly: a waiter that wakes early costs a poll, but one that wakes late idles the lock.
   lock.turnMs = lock.turnMs == 0 and held_ms or math.min(held_ms, math.floor(lock.turnMs * 1.25) + 1)
+  -- One stall must not make every waiter oversleep, and nor must slow turns that are over.
+  local mean = lock.meanTurnMs or held_ms
+  if held_ms + 1 < mean / 3 then mean = mean / 2 end
+  lock.meanTurnMs = mean + (math.min(held_ms, 2 * mean + 1) - mean) / 8
   lock.changedAt = now
+end
+
+local function hand_over(lock)
+  local waiter = waiters_in(lock.queue)()
+  local said = waiter and values[3 + waiter.ticket % READY_SLOTS]
+  local ready = said and cjson.decode(said)
+  if not ready or ready.owner ~= waiter.owner or ready.leaseId ~= waiter.leaseId then return end
+  if waiter.mode ~= 'exclusive' or waiter.several then return end
+  lock.queue = lock.queue:sub(waiter.bytesRead + 1)
+  -- The next token, and none from the clock, whose estimate may be ahead.
+  add_lease(lock, { owner = waiter.owner, leaseId = waiter.leaseId, mode = waiter.mode }, ready.ttlMs, 0)
 end
 
 local released = 1
@@ -15,10 +32,11 @@ for index, lock in ipairs(locks) do
   local mark = marks[index]
   if not mark then
     local lease, waited = remove_lease(lock), leave_queue(lock)
-    if lease then note_turn(lock, now - lease.since) end
+    if lease then note_turn(lock, math.max(1, now - lease.since)) end
+    if lease and #lock.leases == 0 and request.count == 1 then hand_over(lock) end
     mark = lease and '1' or '0'
     if lease or waited then save_even_if_full(index, lock) end
-    redis.call('SET', KEYS[request.count + index], mark, 'PX', request.rememberMs)
+    if not request.isLast then redis.call('SET', KEYS[request.count + index], mark, 'PX', request.rememberMs) end
   end
   if mark == '0' then released = 0 end
 end

@@ -4,12 +4,16 @@
 --   leases     [{owner, leaseId, mode, permits?, since, expiresAt, vote?}]
 --   changedAt  when a lease last began or ended
 --   turnMs     how long the shorter of recent holds took
+--   meanTurnMs how long they took on average
 --   forcedBy   the id of the last forced release
--- KEYS: one for each of `count` names; then, for acquire and release, the lease's "released" mark under each name.
+-- KEYS: one for each of `count` names; then, for acquire and release, the lease's "released" mark under each name;
+-- then, for the release of one name, the slots in which its waiters say that they are ready.
 -- ARGV[1]: the request as JSON, always with `count` and `rememberMs`.
 
+local MAX_ESTIMATE_MS = 200
+
 local request = cjson.decode(ARGV[1])
-local now = now_ms()
+local now, is_estimate
 
 -- The request's own lease, and its index.
 local function find_lease(lock)
@@ -31,30 +35,45 @@ local function last_expiry(lock)
 end
 
 local function decode(value)
-  if not value then return { token = '0', leases = {}, changedAt = now, turnMs = 0, queue = '' } end
+  if not value then return { token = '0', leases = {}, turnMs = 0, queue = '' } end
   local newline = value:find('\n', 1, true)
-  local lock, live = cjson.decode(value:sub(1, newline - 1)), {}
-  for _, lease in ipairs(lock.leases) do
-    if lease.expiresAt > now then live[#live + 1] = lease end
-  end
-  lock.leases, lock.queue = live, value:sub(newline + 1)
+  local lock = cjson.decode(value:sub(1, newline - 1))
+  lock.queue = value:sub(newline + 1)
   return lock
 end
 
--- Returns the locks, without the leases that ran out, and their marks.
-local function load()
+-- Reading the clock is billed. The caller's estimate of it, `at`, serves where it cannot end a lease or start the
+-- caller's own: the lock has just changed hands, and its one holder has time to spare.
+local function can_use_estimate(lock, allows)
+  local lease = lock.leases[1]
+  if not request.at or request.count > 1 or #lock.leases ~= 1 or not allows(lease) then return false end
+  return math.abs(request.at - lock.changedAt) < MAX_ESTIMATE_MS and lease.expiresAt - request.at > 2 * MAX_ESTIMATE_MS
+end
+
+-- Sets `now`. Returns the locks without the leases that ran out, their marks, and the values of all keys.
+local function load(allows_estimate)
   local values, locks, marks = redis.call('MGET', unpack(KEYS)), {}, {}
   for index = 1, request.count do
     locks[index], marks[index] = decode(values[index]), values[request.count + index]
   end
-  return locks, marks
+  is_estimate = allows_estimate and can_use_estimate(locks[1], allows_estimate)
+  now = is_estimate and math.floor(request.at) or now_ms()
+  for _, lock in ipairs(locks) do
+    local live = {}
+    for _, lease in ipairs(lock.leases) do
+      if lease.expiresAt > now then live[#live + 1] = lease end
+    end
+    lock.leases, lock.changedAt = live, lock.changedAt or now
+  end
+  return locks, marks, values
 end
 
 -- The key, the value and its expiry. It outlasts its leases, for its waiters, and so that tokens rise even if the
 -- clock stands or steps back.
 local function stored(index, lock)
   local json = cjson.encode({
-    token = lock.token, leases = lock.leases, changedAt = lock.changedAt, turnMs = lock.turnMs, forcedBy = lock.forcedBy,
+    token = lock.token, leases = lock.leases, changedAt = lock.changedAt, forcedBy = lock.forcedBy,
+    turnMs = lock.turnMs, meanTurnMs = lock.meanTurnMs,
   })
   return KEYS[index], json .. '\n' .. lock.queue, 'PX', whole(last_expiry(lock) - now + request.rememberMs)
 end

@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, afterEach, describe, expect, test } from 'vitest';
+import { RedisStore } from '../../shared/locks/redis-store.ts';
+import { connectStores } from '../../shared/stores.ts';
+import { eventually } from '../support/eventually.ts';
+import { PATIENT, startStores } from '../support/stores.ts';
+import { connect, holders, LONG_MS, lease, unique, waiters } from './setup.ts';
+
+const stores = await startStores({ migrated: false });
+afterAll(stores.stop);
+afterEach(() => stores.faults.redis.heal());
+
+describe('a release', () => {
+  const locks = connect('redis', [stores]);
+  const store = new RedisStore(connectStores({ ...stores.env, ...PATIENT }).redis, LONG_MS);
+
+  /** A holder, and waiters that have a place and send nothing more. */
+  async function queueOf(...owners: string[]) {
+    const [name, holder] = [unique(), lease('ann')];
+    const { fencingToken } = await locks.acquire(name, holder);
+    const sayReady = {};
+    for (const owner of owners) {
+      const request = lease(owner, { mode: 'exclusive', waits: true });
+      const { ticket } = (await store.attempt([name], request)).place;
+      sayReady[owner] = (fields = {}) =>
+        stores.redis.set(`bw:locks:ready:${name}:${ticket % 8}:v1`, JSON.stringify({ ...request, ...fields }));
+    }
+    return { name, fencingToken, sayReady, release: () => locks.release(name, holder) };
+  }
+
+  // A stall of the machine lets the waiters lapse, so each of these has more than one try.
+  test('grants the first waiter its whole lease and a higher token, once, if it is ready', () =>
+    eventually(async () => {
+      const { name, fencingToken, sayReady, release } = await queueOf('bob', 'cat');
+      await Promise.all([sayReady.bob(), sayReady.cat()]);
+      expect([await release(), await release()]).toEqual([{ released: true }, { released: true }]);
+      const { leases, waiters } = await locks.status(name);
+      expect([leases, waiters]).toMatchObject([[{ owner: 'bob' }], [{ owner: 'cat' }]]);
+      expect(leases[0].ttlMs).toBeGreaterThan(LONG_MS / 2);
+      expect(BigInt(leases[0].fencingToken)).toBeGreaterThan(BigInt(fencingToken));
+    }));
+
+  test.each([
+    ['only the second waiter is ready', ({ sayReady }) => sayReady.cat()],
+    ["the first waiter's slot holds another's word", ({ sayReady }) => sayReady.bob({ leaseId: 'another' })],
+  ])('leaves the lock free when %s', (_, prepare) =>
+    eventually(async () => {
+      const queue = await queueOf('bob', 'cat');
+      await prepare(queue);
+      await queue.release();
+      expect([await holders(locks, queue.name), await waiters(locks, queue.name)]).toEqual([[], ['bob', 'cat']]);
+    }),
+  );
+
+  test('grants nothing while the holder has another lease', async () => {
+    const { name, sayReady, release } = await queueOf('bob');
+    await Promise.all([sayReady.bob(), locks.acquire(name, lease('ann'))]);
+    await release();
+    expect(await holders(locks, name)).toEqual(['ann']);
+  });
+});
+
+/** Twelve clients take turns. It fails on an overlap, a token that does not rise, or a lease that is left behind. */
+async function contend(store, sections: number, during = (_section: number) => {}) {
+  const [name, clients] = [unique(), Array.from({ length: 12 }, () => connect(store, [stores]))];
+  let [inside, done, lastToken] = [0, 0, 0n];
+  const work = async ({ fencingToken }) => {
+    expect([++inside, BigInt(fencingToken) > lastToken]).toEqual([1, true]);
+    lastToken = BigInt(fencingToken);
+    await Promise.all([sleep(1), during(done++)]);
+    inside--;
+  };
+  await Promise.all(
+    clients.map(async (locks) => {
+      while (done < sections) expect((await locks.withLock(name, { waitMs: LONG_MS }, work)).outcome).toBe('done');
+    }),
+  );
+  expect(await clients[0].status(name)).toEqual({ leases: [], waiters: [] });
+}
+
+test('in a brisk queue, a section costs 12 commands at most', async () => {
+  stores.faults.redis.delay(10);
+  // A busy machine makes turns uneven, which costs reads.
+  await eventually(async () => {
+    let [meter, billed] = [];
+    await contend('redis', 100, async (section) => {
+      if (section === 40) meter = await stores.meter();
+      if (section === 90) billed = await meter.billedCommands();
+    });
+    expect(billed / 50).toBeLessThanOrEqual(12);
+  });
+});
+
+test('a brisk queue keeps its promises when replies of every kind are lost', async () => {
+  const kinds = ['"GET"', '"SET"', 'isLast', 'maxWaiters'];
+  await contend('redis', 200, (section) => {
+    if (section % 10 === 0) stores.faults.redis.dropReplies(1, kinds[(section / 10) % kinds.length]);
+  });
+});
+
+test('a brisk queue keeps its promises over plain Redis', () => contend('plain redis', 200));
