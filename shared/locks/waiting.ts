@@ -63,7 +63,7 @@ function gapInQueue(place: Place, ageMs: number, measuredMs: number): number {
 function gapInBriskQueue({ turnsAhead, meanTurnMs, quietMs }: Place, ageMs: number, measuredMs: number): number {
   const dueInMs = turnsAhead * meanTurnMs - Math.min(quietMs, meanTurnMs) - ageMs;
   // The look must be answered by then, which takes most of a turn.
-  const earlyMs = dueInMs > NEAR_TURNS * meanTurnMs ? Math.max(1.2 * meanTurnMs, 0.08 * dueInMs) : 0.06 * meanTurnMs;
+  const earlyMs = dueInMs > NEAR_TURNS * meanTurnMs ? Math.max(1.2 * meanTurnMs, 0.08 * dueInMs) : 0;
   const shortestMs = Math.max(MIN_GAP_MS, Math.min(measuredMs, meanTurnMs) / POLLS_PER_ROUND_TRIP);
   const overdueMs = quietMs - meanTurnMs;
   return Math.max(shortestMs * Math.max(1, turnsAhead - 1.5), dueInMs - earlyMs, overdueMs / 4);
