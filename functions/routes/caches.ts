@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { applyChangeEvents } from '../../shared/cache/change-events.ts';
 import { CACHE_NAME } from '../../shared/cache/options.ts';
 import { type Route, route } from '../http/route.ts';
+import { changesRoute } from './changes.ts';
 
 const common = { tag: 'Caches', access: 'admin' } as const;
 
@@ -86,21 +86,4 @@ const invalidate = route(
   },
 );
 
-const changes = route(
-  {
-    ...common,
-    method: 'post',
-    path: '/v1/admin/changes',
-    audit: false,
-    summary: 'Take Debezium or Canal change messages',
-    description: "One message or an array. Each cache's `tables` option maps rows to its keys.",
-    rawBody: ['application/json'],
-    maxBodyBytes: 5 * 2 ** 20,
-    replies: {
-      200: z.object({ invalidated: z.record(z.string(), z.union([z.int(), z.literal('all')])), ignored: z.int() }),
-    },
-  },
-  async ({ c, services, json }) => json(200, await applyChangeEvents(services.caches, await c.req.text())),
-);
-
-export const cacheRoutes: Route[] = [status, pin, unpin, invalidate, changes];
+export const cacheRoutes: Route[] = [status, pin, unpin, invalidate, changesRoute];

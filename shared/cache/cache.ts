@@ -199,8 +199,8 @@ export class Cache<Value> {
   #want(key: string, inline?: InlineLoader<Value>): Wanted<Value> {
     const { name, expiry } = this.policy;
     const tags = inline?.tags ?? this.policy.tags(key);
-    if (tags.length > MAX_TAGS_PER_KEY) {
-      throw new Fault('invalid_input', `A key may have ${MAX_TAGS_PER_KEY} tags at most.`);
+    if (!Array.isArray(tags) || tags.length > MAX_TAGS_PER_KEY) {
+      throw new Fault('invalid_input', `A key's tags must be a list of ${MAX_TAGS_PER_KEY} at most.`);
     }
     for (const tag of tags) checkText(tag, 'tag');
     const aheadMs = expiry.mode === 'never' ? Number.NEGATIVE_INFINITY : 0;

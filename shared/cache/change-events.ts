@@ -1,7 +1,10 @@
 import { Fault, messageOf } from '../runtime/fault.ts';
-import { UNSTORABLE } from '../runtime/text.ts';
+
 import type { Caches } from './caches.ts';
-import type { ChangedRow } from './options.ts';
+import { type ChangedRow, isKey } from './options.ts';
+
+// The outbox names no more than this many.
+const MAX_KEYS = 2000;
 
 /** What a Debezium or Canal message says. With no rows, any row of the table may have changed. */
 interface TableChange {
@@ -36,8 +39,9 @@ export async function applyChangeEvents(caches: Caches, json: string): Promise<C
       }
     }
     if (keys.size === 0) continue;
-    report.invalidated[policy.name] = keys.has(undefined) ? 'all' : keys.size;
-    invalidations.push([policy.name, keys.has(undefined) ? null : ([...keys] as string[])]);
+    const isWhole = keys.has(undefined) || keys.size > MAX_KEYS;
+    report.invalidated[policy.name] = isWhole ? 'all' : keys.size;
+    invalidations.push([policy.name, isWhole ? null : ([...keys] as string[])]);
   }
   await Promise.all(invalidations.map(([cache, keys]) => caches.invalidate(cache, keys)));
   return { ...report, ignored: changes.length - used.size };
@@ -59,7 +63,7 @@ function toChange(wrapped: unknown, index: number): TableChange | undefined {
   if (message === null) return undefined;
   if (isObject(message) && isObject(message.source)) {
     // Debezium. An update without `before` changed no primary key: that would come as a delete and a create.
-    const rows = [message.before, message.after].filter(isObject);
+    const rows = [message.before, message.after].filter(isObject).map((row) => without(row, binaryColumns(wrapped)));
     return { database: message.source.schema ?? message.source.db, table: message.source.table, rows };
   }
   if (isObject(message) && 'type' in message && 'table' in message) {
@@ -68,11 +72,30 @@ function toChange(wrapped: unknown, index: number): TableChange | undefined {
     const rows = data.flatMap((row, at) => (isObject(old[at]) ? [row, { ...row, ...old[at] }] : [row]));
     return { database: message.database, table: message.table, rows };
   }
-  if (isObject(message) && Object.keys(message).join() === 'ts_ms') return undefined;
+  // Debezium's heartbeats, and the bounds of its transactions.
+  if (
+    isObject(message) &&
+    (Object.keys(message).join() === 'ts_ms' || message.status === 'BEGIN' || message.status === 'END')
+  )
+    return undefined;
   throw new Fault(
     'invalid_input',
     `Message ${index + 1} is neither Debezium's (with "source") nor Canal's (with "type" and "table").`,
   );
+}
+
+/** Debezium sends a DECIMAL or a binary value as base64, which is not the key. Its schema, if it came, says which. */
+function binaryColumns(wrapped: unknown): unknown[] {
+  const fieldsOf = (schema: unknown): Record<string, unknown>[] =>
+    isObject(schema) ? [schema.fields].flat().filter(isObject) : [];
+  const columns = fieldsOf(isObject(wrapped) && wrapped.schema)
+    .filter(({ field }) => field === 'after')
+    .flatMap(fieldsOf);
+  return columns.filter(({ type }) => type === 'bytes' || type === 'struct').map(({ field }) => field);
+}
+
+function without(row: ChangedRow, columns: unknown[]): ChangedRow {
+  return Object.fromEntries(Object.entries(row).filter(([column]) => !columns.includes(column)));
 }
 
 /** Undefined if the row does not name its key. */
@@ -85,7 +108,7 @@ function keyOf(row: ChangedRow, column: string | ((row: ChangedRow) => string)):
     },
   });
   const key = String(typeof column === 'string' ? watched[column] : column(watched));
-  return isNamed && !UNSTORABLE.test(key) ? key : undefined;
+  return isNamed && isKey(key) ? key : undefined;
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {

@@ -112,9 +112,13 @@ export function checkNumbers(cache: string, options: Partial<Record<keyof typeof
   }
 }
 
+export function isKey(text: string): boolean {
+  return typeof text === 'string' && KEY.test(text);
+}
+
 /** For a key or a tag. */
 export function checkText(text: string, what: 'key' | 'tag'): void {
-  if (typeof text === 'string' && KEY.test(text)) return;
+  if (isKey(text)) return;
   throw new Fault('invalid_input', `A cache ${what} must be a string of 1,024 characters at most, with no NUL.`);
 }
 

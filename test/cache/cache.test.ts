@@ -1,5 +1,6 @@
+import assert from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../support/eventually.ts';
 import { startStores } from '../support/stores.ts';
 import { shelf } from './shelf.ts';
@@ -270,4 +271,92 @@ test('bad options and keys are refused with their cause', async () => {
   expect(() => caches.define({ name: 'a', load, expiry: { mode: 'fixed', ttlMs: 0.5 } })).toThrow(/ttlMs/);
   for (const key of [42, 'a\0', 'x'.repeat(1025)]) await expect(cache.get(key)).rejects.toThrow(/cache key/);
   await expect(cache.getMany(range(1001))).rejects.toThrow(/1000 keys/);
+});
+
+test('a loader may read keys of its own cache, even those of its own batch', async () => {
+  const parents = { shoes: 'all', boots: 'shoes', hats: 'all', loop: 'loop' };
+  const { cache } = shelf(stores, {
+    async load(keys) {
+      const pathOf = async (key) => (parents[key] ? `${await cache.get(parents[key])}/${key}` : key);
+      return new Map(await Promise.all(keys.map(async (key) => [key, await pathOf(key)])));
+    },
+  });
+  const paths = await cache.getMany(['all', 'shoes', 'boots', 'hats']);
+  expect([...paths.values()]).toEqual(['all', 'all/shoes', 'all/shoes/boots', 'all/hats']);
+  await expect(cache.get('loop')).rejects.toThrow(/levels deep/);
+});
+
+test('a value that JSON cannot encode fails alone', async () => {
+  const { cache, rows } = shelf(stores);
+  rows
+    .set('bigint', 1n)
+    .set('function', () => {})
+    .set('fine', 1);
+  expect(await Promise.allSettled([...rows.keys()].map((key) => cache.get(key)))).toMatchObject([
+    { reason: { code: 'invalid_input' } },
+    { reason: { code: 'invalid_input' } },
+    { value: 1 },
+  ]);
+});
+
+test('a meter refuses only a load, and only to its own caller', async () => {
+  const { cache, rows, open } = shelf(stores);
+  const refusal = new Error('Spent');
+  const spent = { meter: { admit: () => assert.fail(refusal), charge() {} } };
+  rows.set('held', 1).set('cold', 2);
+  await open().cache.get('held');
+  expect(await cache.read('held', spent)).toMatchObject({ value: 1, tier: 'redis' });
+  expect(await Promise.allSettled([cache.get('cold', spent), cache.get('cold')])).toMatchObject([
+    { reason: refusal },
+    { value: 2 },
+  ]);
+});
+
+test('the writer does not take its old value from a Redis that is behind', async () => {
+  const { cache, rows, settled } = shelf(stores);
+  rows.set('a', 'old');
+  await cache.get('a');
+  await settled();
+  const rollBack = await stores.faults.redis.snapshot();
+  rows.set('a', 'new');
+  await cache.invalidate('a');
+  await rollBack();
+  expect(await cache.get('a')).toBe('new');
+});
+
+test('a marker that is slow to reach Redis does not cover a write that its replay missed', async () => {
+  const { cache, rows, name, open, settled } = shelf(stores);
+  rows.set('a', 'old');
+  await cache.get('a');
+  await settled();
+  await stores.redis.del('bw:cache:marker:v2', 'bw:cache:renewing:v2');
+  const [meter, held] = [await stores.meter(), stores.faults.redis.holdRequest(/"SET","bw:cache:marker/)];
+  const late = open();
+  const slow = late.cache.get('a');
+  await eventually(() => meter.statements.some((text) => text.includes('outbox')));
+  await sleep(300);
+  rows.set('a', 'new');
+  await stores.sql('select breakwater.invalidate($1, $2)', [name, ['a']]);
+  held.release();
+  await slow.then(late.settled);
+  expect(await open().cache.get('a')).toBe('new');
+});
+
+test('the widest lookup, lease and fill pass', async () => {
+  const { cache, rows, open } = shelf(stores, { tags: (key) => range(8).map((tag) => `${key}${tag}:x`) });
+  for (const key of range(200)) rows.set(key, 1);
+  await cache.getMany(range(200));
+  const reads = await open().cache.readMany(range(200), FRESH);
+  expect(new Set(reads.map(({ tier }) => tier))).toEqual(new Set(['redis']));
+});
+
+test('trySettle does not wait for a Redis that is down', async () => {
+  const { caches } = shelf(stores);
+  stores.faults.redis.down();
+  onTestFinished(() => stores.faults.redis.heal());
+  const [first] = await Promise.race([
+    caches.settle().then(() => ['settle']),
+    caches.trySettle().then(() => ['trySettle']),
+  ]);
+  expect(first).toBe('trySettle');
 });

@@ -1,10 +1,15 @@
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { Webhook } from 'standardwebhooks';
 import { afterAll, expect, test } from 'vitest';
-import { startStores } from '../support/stores.ts';
+import { runtimes, startFleet } from '../support/fleet.ts';
+import { PATIENT, startStores } from '../support/stores.ts';
 import { shelf } from './shelf.ts';
 
 const stores = await startStores();
 afterAll(stores.stop);
 
+const newSecret = () => `whsec_${randomBytes(32).toString('base64')}`;
 const KEYS = ['1', '2', '3', '9007199254740993', 'eu/1'];
 const tables = { brands: 'id', 'shop.prices': (row) => `${row.region}/${row.id}` };
 const debezium = (op, before, after, table = 'brands') => ({ op, before, after, source: { db: 'shop', table } });
@@ -28,6 +33,15 @@ test.each([
   ['a 64-bit id', JSON.stringify(debezium('c', null, { id: 0 })).replace('"id":0', '"id":9007199254740993'), [KEYS[3]]],
   ['a key of two columns', debezium('c', null, { id: 1, region: 'eu' }, 'prices'), ['eu/1']],
   ['half of such a key', debezium('d', { id: 1 }, null, 'prices'), KEYS],
+  ['the end of a transaction', { status: 'END', id: '571:53195832', event_count: 2 }, []],
+  [
+    'a key that comes as base64',
+    {
+      schema: { fields: [{ field: 'after', fields: [{ field: 'id', type: 'bytes' }] }] },
+      payload: debezium('c', null, { id: 'AQ==' }),
+    },
+    KEYS,
+  ],
   ['another table', debezium('d', null, null, 'customers'), []],
   [
     'a Canal update of two rows',
@@ -62,4 +76,41 @@ test('an admin can invalidate keys, a cache or tags over HTTP', async () => {
     expect((await admin.post('/v1/admin/invalidations', body)).status).toBe(204);
     expect((await cache.getMany(['a', 'b', 'c'])).size).toBe(count);
   }
+});
+
+test('a signature takes the place of the key, if it is of this body, recent, and by the secret', async () => {
+  const [secret, other] = [newSecret(), newSecret()];
+  const body = JSON.stringify(debezium('c', null, { id: 1 }));
+  async function statusOf({
+    signedBy = secret,
+    signed = body,
+    ageMs = 0,
+    env = { BREAKWATER_CHANGES_SECRET: secret },
+  }) {
+    const at = new Date(Date.now() - ageMs);
+    const headers = {
+      'webhook-id': 'msg_1',
+      'webhook-timestamp': String(Math.floor(+at / 1000)),
+      'webhook-signature': new Webhook(signedBy).sign('msg_1', at, signed),
+    };
+    return (await shelf(stores, { tables }, env).public.post('/v1/admin/changes', body, headers)).status;
+  }
+  const trials = [{}, { signedBy: other }, { signed: '{}' }, { ageMs: 600_000 }, { env: {} }];
+  expect(await Promise.all(trials.map(statusOf))).toEqual([200, 401, 401, 401, 401]);
+});
+
+test.each(runtimes)("on %s, the relay signs Canal's messages and posts them", async (runtime) => {
+  const env = { ...stores.env, ...PATIENT, BREAKWATER_CHANGES_SECRET: newSecret() };
+  await using fleet = await startFleet({ runtime, env });
+  const relay = (lines) =>
+    new Promise((resolve) => {
+      const options = { env: { ...env, BREAKWATER_URL: fleet.url } };
+      const child = execFile(process.execPath, ['examples/canal-relay/relay.js'], options, (_error, _out, log) =>
+        resolve(log),
+      );
+      child.stdin.end(lines.map((line) => JSON.stringify(line)).join('\n'));
+    });
+  const update = canal('UPDATE', [{ id: '靴' }]);
+  expect(await relay([update, update])).toBe('');
+  expect(await relay([update, { id: 1 }])).toContain('neither Debezium');
 });

@@ -20,9 +20,9 @@ export interface Marker {
 }
 
 /** Undefined if there is none that speaks for this state. */
-export function markerOf({ marker, epoch, position, v1State, isOurs }: State): Marker | undefined {
-  const [markedEpoch, fromPosition, v1Head, startedAt, token = ''] = marker?.split(' ') ?? [];
-  const isValid = isOurs && markedEpoch === epoch && Number(fromPosition) <= position && v1Head === headOf(v1State);
+export function markerOf(state: State): Marker | undefined {
+  const [scope, fromPosition, startedAt, token = ''] = state.marker?.split(' ') ?? [];
+  const isValid = state.isOurs && scope === scopeOf(state) && Number(fromPosition) <= state.position;
   return isValid ? { startedAt: Number(startedAt), token } : undefined;
 }
 
@@ -41,7 +41,7 @@ export function shouldRenew(state: State, ownToken: string | undefined): boolean
 /** Sets the next marker running, and returns its token. Unless it is early, it also tells the others not to bother. */
 export async function startMarker({ redis, keys, runtime }: StateReader, state: State): Promise<string> {
   const [token, now] = [randomToken(), Math.round(runtime.now())];
-  const marker = [state.epoch, state.position, headOf(state.v1State), now, token].join(' ');
+  const marker = [scopeOf(state), state.position, now, token].join(' ');
   const isEarly = now - (markerOf(state)?.startedAt ?? 0) < OTHERS_RENEW_BY_MS - 6 * OTHERS_SPREAD_MS;
   await Promise.all([
     redis.command('SET', [keys.nextMarker(token), marker, 'PX', MARKER_MS]),
@@ -50,7 +50,10 @@ export async function startMarker({ redis, keys, runtime }: StateReader, state: 
   return token;
 }
 
-/** It moves when an instance of the first release acknowledges a write, which voids the marker. */
-function headOf(v1State: string | null): string {
-  return v1State?.split(' ')[2] ?? '-';
+/**
+ * A replay speaks only for states with the scope that it began in. During an upgrade, the head of the first release's
+ * log moves when one of its instances acknowledges a write, and so that ends the scope too.
+ */
+export function scopeOf({ epoch, v1State }: State): string {
+  return `${epoch}/${v1State?.split(' ')[2] ?? ''}`;
 }

@@ -5,7 +5,7 @@ import { sleep } from '../../runtime/time.ts';
 import type { ChangeSource, Verdict } from '../change-source.ts';
 import type { Invalidation } from '../changes.ts';
 import type { State, StateReader } from '../state.ts';
-import { MAX_LAG_MS, markerOf, shouldRenew } from './marker.ts';
+import { MAX_LAG_MS, markerOf, scopeOf, shouldRenew } from './marker.ts';
 import { Outbox } from './outbox.ts';
 import { Replayer } from './replayer.ts';
 
@@ -15,9 +15,9 @@ const REST_MS = 600;
 
 /** A replay that a reader set off. Readers wait only until it has read the outbox. */
 interface Check {
-  epoch: string;
+  scope: string;
   startedAt: number;
-  /** Whether the outbox had everything since that epoch's position. */
+  /** Whether the outbox had everything since Redis's position. */
   isComplete: Promise<boolean>;
   finished: Promise<void>;
 }
@@ -102,10 +102,10 @@ export class OutboxSource implements ChangeSource {
   }
 
   /** This instance's own check speaks for it as a marker would. */
-  #recentCheck({ epoch, sentAt }: State): Check | undefined {
+  #recentCheck(state: State): Check | undefined {
     const check = this.#check;
-    const isRecent = check !== undefined && Math.abs(sentAt - check.startedAt) < MAX_LAG_MS;
-    return isRecent && check.epoch === epoch ? check : undefined;
+    const isRecent = check !== undefined && Math.abs(state.sentAt - check.startedAt) < MAX_LAG_MS;
+    return isRecent && check.scope === scopeOf(state) ? check : undefined;
   }
 
   #startCheck(state: State): Check {
@@ -114,7 +114,7 @@ export class OutboxSource implements ChangeSource {
     const reading = this.#replayer.read(state, true);
     const isComplete = runtime.share(reading.then(({ backlog }) => backlog.isComplete));
     const finished = reading.then((replay) => this.#replayer.finish(replay));
-    const check = { epoch: state.epoch, startedAt, isComplete, finished };
+    const check = { scope: scopeOf(state), startedAt, isComplete, finished };
     const isUsable = Promise.all([isComplete, finished.catch(() => {})]).catch(() => [false]);
     const forgetIfUseless = isUsable.then(([isGood]) => {
       if ((!isGood || !state.isOurs) && this.#check === check) this.#check = undefined;

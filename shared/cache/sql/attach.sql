@@ -1,4 +1,5 @@
--- From now on every write to the table invalidates the key in `key_column`, and the tags. Safe to repeat.
+-- From now on every write to the table invalidates the key in `key_column`, the tag "<cache>:<key>", and `tags`.
+-- Safe to repeat.
 create or replace function breakwater.attach(target regclass, cache text, key_column text default 'id', tags text[] default '{}')
 returns void language plpgsql as $$
 declare

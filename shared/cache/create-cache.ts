@@ -1,0 +1,107 @@
+import { connectRedis } from '../redis/redis.ts';
+import type { RedisAddress } from '../redis/transport.ts';
+import { Fault } from '../runtime/fault.ts';
+import { type Host, Runtime } from '../runtime/runtime.ts';
+import { type Env, readSettings } from '../runtime/settings.ts';
+import type { Cache } from './cache.ts';
+import { CacheSet } from './cache-set.ts';
+import { DirectSource } from './direct-source.ts';
+import { checkNumbers, type Json, withJitter } from './options.ts';
+
+export interface CreateCacheOptions extends Host {
+  /** Upstash's `{url, token}`, or `{url: 'redis://...'}`. With neither this nor `caches`, values stay in memory. */
+  redis?: RedisAddress;
+  /** In place of `redis`: the app's own caches, or `new Caches(connectStores(env))`. Writes in SQL then invalidate too. */
+  caches?: CacheSet;
+  /** Keeps its keys apart from those of other caches on the same Redis. Tags are shared. */
+  name?: string;
+  /** Change it when the shape of the values changes: those of another version are never read. */
+  version?: number;
+  /** How long a loader may take: 10 s by default. */
+  timeoutMs?: number;
+  /** Settings such as `BREAKWATER_PREFIX` and `BREAKWATER_MEMORY_MB`. */
+  env?: Env;
+}
+
+export interface EntryOptions {
+  /** A value expires at a random point in the last fifth of this: a minute by default. */
+  ttlMs?: number;
+  /** How long after that it is served while one reader refreshes it: as long as `ttlMs` by default. */
+  staleMs?: number;
+  /** How long after that a copy in memory stands in for a load that fails: an hour by default. */
+  staleIfErrorMs?: number;
+}
+
+export interface GetOrSetOptions extends EntryOptions {
+  /** Up to 8. */
+  tags?: string[];
+  /** Ask Redis even if memory has the key, and so see every invalidation that has been acknowledged. */
+  skipMemory?: boolean;
+}
+
+/** A cache whose loaders come with each read. Nothing connects until it is used. */
+export function createCache(options: CreateCacheOptions = {}): KeyValueCache {
+  const { redis: address, caches, env = {} } = options;
+  if (address && caches) throw new Fault('misconfigured', 'Give createCache either "redis" or "caches", not both.');
+  if (caches) return new KeyValueCache(caches, options);
+  const runtime = new Runtime(readSettings(env), options);
+  const redis = address && connectRedis(address, runtime);
+  const own = new CacheSet(runtime, redis && { redis, source: (states) => new DirectSource(states) });
+  return new KeyValueCache(own, options, async () => redis?.close());
+}
+
+/** Checks the options, and fills in the defaults. */
+export function entryTerms(cache: string, options: EntryOptions): Required<EntryOptions> {
+  const { ttlMs = 60_000, staleMs = ttlMs, staleIfErrorMs = 3_600_000 } = options;
+  checkNumbers(cache, { ttlMs, staleMs, staleIfErrorMs });
+  return { ttlMs, staleMs, staleIfErrorMs };
+}
+
+export class KeyValueCache {
+  /** The cache beneath, whose `readWith` also says which tier answered. */
+  readonly values: Cache<unknown>;
+  /** Ends the connection to a plain Redis that `createCache` opened. */
+  readonly close: () => Promise<void>;
+  readonly #caches: CacheSet;
+
+  constructor(caches: CacheSet, options: CreateCacheOptions, close = async (): Promise<void> => {}) {
+    const { name = 'default', version, timeoutMs = 10_000 } = options;
+    this.values = caches.define<unknown>({ name, version, timeoutMs, load: async () => new Map() });
+    this.close = close;
+    this.#caches = caches;
+  }
+
+  /** The cached value, or else what `load` gives, as JSON makes it and frozen. `undefined` is not cached. */
+  async getOrSet<Value>(
+    key: string,
+    load: () => Value | PromiseLike<Value>,
+    options: GetOrSetOptions = {},
+  ): Promise<Json<Value>> {
+    const { ttlMs, staleMs, staleIfErrorMs } = entryTerms(this.values.policy.name, options);
+    const { value } = await this.values.readWith(
+      key,
+      {
+        load: async () => load(),
+        tags: options.tags ?? [],
+        lifetime: (loaded) =>
+          loaded === undefined ? { freshMs: 0, staleMs: 0 } : { freshMs: withJitter(ttlMs), staleMs },
+        staleIfErrorMs,
+      },
+      { skipMemory: options.skipMemory },
+    );
+    return value as Json<Value>;
+  }
+
+  invalidate(keys: string | string[]): Promise<void> {
+    return this.values.invalidate(keys);
+  }
+
+  /** `product:*` stands for every tag that starts with `product:`. */
+  invalidateTags(tags: string | string[]): Promise<void> {
+    return this.#caches.invalidateTags(tags);
+  }
+
+  clear(): Promise<void> {
+    return this.values.clear();
+  }
+}

@@ -1,0 +1,25 @@
+// A shop's own Worker: a route behind `cached`, and one that invalidates it.
+import { Hono } from 'hono';
+import { createCache } from '../../exports/cache.ts';
+import { cached } from '../../exports/hono.ts';
+
+let app: Hono;
+let runs = 0;
+
+function createApp(env) {
+  const cache = createCache({ redis: { url: env.UPSTASH_REDIS_REST_URL, token: env.UPSTASH_REDIS_REST_TOKEN }, env });
+  return new Hono()
+    .get('/health', (c) => c.text('ok'))
+    .get('/runs', cached(cache, { tags: ['runs'] }), async (c) => {
+      await new Promise((resolve) => setTimeout(resolve, 50));
+      return c.json(++runs);
+    })
+    .post('/runs', async (c) => c.json((await cache.invalidateTags('runs')) ?? runs));
+}
+
+export default {
+  fetch(request, env) {
+    app ??= createApp(env);
+    return app.fetch(request);
+  },
+};

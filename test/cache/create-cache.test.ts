@@ -1,0 +1,159 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, describe, expect, expectTypeOf, onTestFinished, test, vi } from 'vitest';
+import { Caches, connectStores, createCache } from '../../exports/cache.ts';
+import { pastBound } from '../faults/shop.ts';
+import { eventually } from '../support/eventually.ts';
+import { PATIENT, startStores } from '../support/stores.ts';
+
+const stores = await startStores();
+afterAll(stores.stop);
+
+const upstash = { url: stores.env.UPSTASH_REDIS_REST_URL, token: stores.env.UPSTASH_REDIS_REST_TOKEN };
+const SET_UPS = {
+  memory: () => ({}),
+  Upstash: () => ({ redis: upstash }),
+  'plain Redis': () => ({ redis: { url: stores.tcpEnv.REDIS_URL } }),
+  'Redis and PostgreSQL'() {
+    const connected = connectStores({ ...stores.env, ...PATIENT });
+    stores.onStop(() => connected.database.close());
+    return { caches: new Caches(connected) };
+  },
+};
+
+let names = 0;
+/** Each call of the result is another instance of one cache. */
+function fleetOn(setUp: string) {
+  const name = `kv-${++names}`;
+  return (options = {}) => {
+    const cache = createCache({ ...SET_UPS[setUp](), name, env: PATIENT, writeLog: () => {}, ...options });
+    onTestFinished(cache.close);
+    return cache;
+  };
+}
+
+function gated(value) {
+  const gate = Promise.withResolvers<void>();
+  return Object.assign(
+    vi.fn(() => gate.promise.then(() => value)),
+    { open: gate.resolve },
+  );
+}
+
+describe.each(Object.keys(SET_UPS))('on %s', (setUp) => {
+  test('concurrent readers share one load, and get what JSON makes of it', async () => {
+    const [cache, load] = [fleetOn(setUp)(), vi.fn(async () => ({ at: new Date(0) }))];
+    const values = await Promise.all(Array.from({ length: 50 }, () => cache.getOrSet('a', load)));
+    expect(new Set([...values, await cache.getOrSet('a', load)].map(({ at }) => at))).toEqual(
+      new Set([new Date(0).toJSON()]),
+    );
+    expectTypeOf(values[0].at).toBeString();
+    expect(load).toHaveBeenCalledOnce();
+  });
+
+  test('keys, tags, families and clear() invalidate what they name and no more', async () => {
+    const cache = fleetOn(setUp)();
+    const tags = { a: ['users'], b: ['brand:acme'], c: ['brand:zed'], d: [] };
+    const read = (value) =>
+      Promise.all(Object.keys(tags).map((key) => cache.getOrSet(key, () => value, { tags: tags[key] })));
+    await read(0);
+    for (const [invalidate, expected] of [
+      [() => cache.invalidate('d'), [0, 0, 0, 1]],
+      [() => cache.invalidateTags(['users', 'brand:acme']), [2, 2, 0, 1]],
+      [() => cache.invalidateTags('brand:*'), [2, 3, 3, 1]],
+      [() => cache.clear(), [4, 4, 4, 4]],
+    ]) {
+      await invalidate();
+      expect(await read(Math.max(...expected))).toEqual(expected);
+    }
+  });
+
+  test.each(['key', 'tag'])('a load that is overtaken by the invalidation of its %s is kept nowhere', async (by) => {
+    const [cache, load, options] = [fleetOn(setUp)(), gated('old'), { tags: ['overtaken'] }];
+    const slow = cache.getOrSet('a', load, options);
+    await eventually(() => load.mock.calls.length === 1);
+    await (by === 'key' ? cache.invalidate('a') : cache.invalidateTags('overtaken'));
+    expect(await cache.getOrSet('a', () => 'new', options)).toBe('new');
+    load.open();
+    await slow;
+    expect(await cache.getOrSet('a', () => 'new', options)).toBe('new');
+    expect(await cache.getOrSet('a', () => 'new', { ...options, skipMemory: true })).toBe('new');
+  });
+
+  test('an expired value is served while one reader refreshes it', async () => {
+    const [cache, load, options] = [fleetOn(setUp)(), gated('new'), { ttlMs: 50, staleMs: 60_000 }];
+    await cache.getOrSet('a', () => 'old', options);
+    await sleep(55);
+    await eventually(async () => {
+      expect(await cache.getOrSet('a', load, options)).toBe('old');
+      expect(load).toHaveBeenCalledOnce();
+    });
+    load.open();
+    await eventually(async () => (await cache.getOrSet('a', load, options)) === 'new');
+  });
+
+  test('a copy stands in for a load that fails, for staleIfErrorMs', async () => {
+    const [cache, options] = [fleetOn(setUp)(), { ttlMs: 300, staleMs: 0 }];
+    const fail = () => Promise.reject(new Error('Down'));
+    await cache.getOrSet('a', () => 'old', options);
+    await sleep(305);
+    expect(await cache.getOrSet('a', fail, options)).toBe('old');
+    await expect(cache.getOrSet('a', fail, { ...options, staleIfErrorMs: 0 })).rejects.toThrow('Down');
+  });
+
+  test('a loader may read another cold key, and a value that is undefined or not JSON fails no other', async () => {
+    const cache = fleetOn(setUp)();
+    const inner = () => cache.getOrSet('inner', () => 1);
+    const reads = [
+      cache.getOrSet('outer', inner),
+      inner(),
+      cache.getOrSet('big', () => 1n),
+      cache.getOrSet('none', () => {}),
+    ];
+    expect(await Promise.allSettled(reads)).toMatchObject([
+      { value: 1 },
+      { value: 1 },
+      { reason: { code: 'invalid_input', message: expect.stringContaining('BigInt') } },
+      { status: 'fulfilled' },
+    ]);
+    expect(await cache.getOrSet('none', () => 'now')).toBe('now');
+  });
+});
+
+describe.each(Object.keys(SET_UPS).slice(1))('several instances on %s', (setUp) => {
+  test('share one load, and hear of an invalidation within a second', async () => {
+    const [open, load] = [fleetOn(setUp), vi.fn(() => sleep(50, 'old'))];
+    const caches = [open(), open(), open()];
+    const readAll = (loader) => Promise.all(caches.map((cache) => cache.getOrSet('a', loader, { tags: ['t'] })));
+    expect(await readAll(load)).toEqual(['old', 'old', 'old']);
+    expect(load).toHaveBeenCalledOnce();
+    await caches[0].invalidateTags('t');
+    await pastBound(1000);
+    expect(await readAll(() => 'new')).toEqual(['new', 'new', 'new']);
+  });
+});
+
+test('with Redis down reads go on, and an invalidation says that it failed', async () => {
+  const cache = fleetOn('Upstash')();
+  await cache.getOrSet('a', () => 'old');
+  stores.faults.redis.down();
+  onTestFinished(() => stores.faults.redis.heal());
+  await expect(cache.invalidate('a')).rejects.toMatchObject({ code: 'store_unavailable' });
+  expect(await cache.getOrSet('a', () => 'new')).toBe('new');
+});
+
+test('a flushed Redis starts cold, in memory too', async () => {
+  const cache = fleetOn('Upstash')();
+  await cache.getOrSet('a', () => 'old');
+  await stores.faults.redis.flush();
+  await pastBound(1000);
+  expect([await cache.getOrSet('b', () => 1), await cache.getOrSet('a', () => 'new')]).toEqual([1, 'new']);
+});
+
+test('bad options are refused with their cause', async () => {
+  expect(() => createCache({ redis: { url: upstash.url } })).toThrow(/token/);
+  expect(() => createCache({ name: 'a:b' })).toThrow(/name must be/);
+  const cache = createCache();
+  await expect(cache.getOrSet('a', () => 1, { ttlMs: -1 })).rejects.toThrow(/ttlMs/);
+  await expect(cache.getOrSet('a', () => 1, { tags: 'users' })).rejects.toThrow(/tags must be a list/);
+  await expect(cache.invalidateTags([7])).rejects.toThrow(/cache tag/);
+});
