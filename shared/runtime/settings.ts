@@ -81,6 +81,11 @@ export const SETTINGS = {
   memoryMb: integer('BREAKWATER_MEMORY_MB', 32, 1, 4096),
   fleetLoadsPerSecond: integer('BREAKWATER_FLEET_LOADS_PER_SECOND', 1000, 1, 1_000_000),
   instanceLoadsPerSecond: integer('BREAKWATER_INSTANCE_LOADS_PER_SECOND', 100, 1, 1_000_000),
+  changesSecret: matching(
+    'BREAKWATER_CHANGES_SECRET',
+    /^whsec_[A-Za-z0-9+/]{32,88}={0,2}$/,
+    'whsec_ and 24 to 64 bytes in base64',
+  ),
   metricsSeconds: integer('BREAKWATER_METRICS_SECONDS', 2, 0, 3600),
 
   webhookAddresses: choice('BREAKWATER_WEBHOOK_ADDRESSES', ['public', 'loopback']),

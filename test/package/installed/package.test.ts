@@ -74,6 +74,26 @@ describe.each(Object.keys(SOURCES))(`installed from %s, on Node ${nodeVersion}`,
     expect(await succeed(['node', 'library.js'], { cwd, env })).toBe('OPEN true\n');
   });
 
+  test('the cache and its middleware serve through a plain Redis, with no PostgreSQL and no pg in their bundle', async () => {
+    await using stores = await startStores({ migrated: false });
+    write(
+      'alone.js',
+      `import { createCache } from 'breakwater/cache';
+       import { cached } from 'breakwater/hono';
+       import { Hono } from 'hono';
+       const cache = createCache({ redis: { url: process.env.REDIS_URL } });
+       const app = new Hono().get('/', cached(cache), (c) => c.text(process.argv[2]));
+       console.log(await cache.getOrSet('word', () => process.argv[2]), await (await app.request('/')).text());
+       await cache.close();`,
+    );
+    const env = { REDIS_URL: stores.tcpEnv.REDIS_URL, PATH };
+    for (const word of ['first', 'second'])
+      expect(await succeed(['node', 'alone.js', word], { cwd, env })).toBe('first first\n');
+    const bundle = await succeed(['esbuild', 'alone.js', '--bundle', '--format=esm', '--platform=node'], { cwd });
+    expect(bundle).toContain('node_modules/ioredis/');
+    expect(bundle).not.toContain('node_modules/pg');
+  });
+
   test('every export has types that hold under strict settings', async () => {
     const names = Object.keys(manifest.exports).map((path) => join(manifest.name, path));
     write('all.ts', names.map((name, n) => `export * as export${n} from '${name}';`).join('\n'));
