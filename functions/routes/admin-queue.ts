@@ -21,7 +21,9 @@ const report = route(
     problems: NO_QUEUE,
   },
   async ({ services, params, json, refuse }) => {
-    const summary = await (await services.queue()).reports.summary(params.id);
+    const { reports, offers } = await services.queue();
+    const summary = await reports.summary(params.id);
+    if (summary?.waiting) offers.nudge(params.id);
     return summary === undefined ? refuse('not_found') : json(200, summary);
   },
 );

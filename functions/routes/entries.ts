@@ -30,7 +30,7 @@ const enter = route(
       ended: [409, 'The sale has ended.'],
       limit_reached: [409, 'These lines would pass `limitPerShopper`.'],
       too_many_holds: [409, 'The shopper has walked away from too many holds in this sale.'],
-      too_many_entries: [409, 'The shopper has entered this queue 100 times.'],
+      too_many_entries: [409, 'The shopper has entered 100 times, or the draw has 5,000,000 entries.'],
     },
   },
   async (call) => {

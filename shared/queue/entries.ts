@@ -2,12 +2,13 @@ import { LRUCache } from 'lru-cache';
 import { PURCHASE } from '../postgres/database.ts';
 import { Batcher } from '../runtime/batcher.ts';
 import type { Line, Reservation } from '../sales/reservation-schema.ts';
-import type { Reservations } from '../sales/reservations.ts';
+import type { Sales } from '../sales/sales.ts';
 import { call } from '../sales/statements.ts';
 import type { JobSignal } from '../schedule/job-signal.ts';
 import type { Stores } from '../stores.ts';
 import type { Applicant, Ineligible } from './applicant.ts';
 import type { Entry } from './entry-schema.ts';
+import type { Offers } from './offers.ts';
 import type { ChallengeKind } from './terms-schema.ts';
 import type { StoredEntry, Tickets } from './tickets.ts';
 
@@ -30,11 +31,18 @@ export type EntryRefusal =
 type Accepted = { outcome: 'entered' | 'existing' };
 type Decision = EntryRefusal | (Accepted & StoredEntry);
 
+interface Verdict {
+  decisions: (Decision | (Accepted & { place: number }))[];
+  added: StoredEntry[] | null;
+  startsInMs: number;
+}
+
 export type Departure = { outcome: 'done' } | { outcome: 'already_paid'; orderId: string };
 
 export interface EntriesOptions {
   tickets: Tickets;
-  reservations: Reservations;
+  sales: Sales;
+  offers: Offers;
   signal: JobSignal;
 }
 
@@ -43,6 +51,7 @@ export class Entries {
   readonly #stores: Stores;
   readonly #options: EntriesOptions;
   readonly #batchers: LRUCache<string, Batcher<EntryRequest, Decision>>;
+  readonly #known = new LRUCache<string, true>({ max: 256 });
 
   constructor(stores: Stores, options: EntriesOptions) {
     this.#stores = stores;
@@ -51,6 +60,8 @@ export class Entries {
   }
 
   async enter(saleId: string, request: EntryRequest): Promise<EntryRefusal | (Accepted & { entry: Entry })> {
+    // Made-up sales must not each get a statement on the connections that purchases need.
+    if (!this.#known.has(saleId) && !(await this.#options.sales.public.record(saleId))) return { outcome: 'not_found' };
     // The same lines in any order are one basket.
     const lines = request.lines.toSorted((one, other) => (one.itemId < other.itemId ? -1 : 1));
     const decision = await this.#batchers.memo(saleId).add({ ...request, lines });
@@ -61,6 +72,7 @@ export class Entries {
 
   async current(saleId: string, shopperId: string): Promise<Entry | undefined> {
     const stored = await call<StoredEntry | null>(this.#stores.database, 'current_entry', [saleId, shopperId], {});
+    if (stored?.entry.state === 'waiting') this.#options.offers.nudge(saleId);
     return stored === null ? undefined : this.#options.tickets.attach(stored);
   }
 
@@ -69,7 +81,7 @@ export class Entries {
     const stored = await call<StoredEntry | null>(this.#stores.database, 'leave_queue', [saleId, shopperId]);
     const reservation = stored?.entry.reservation;
     if (!reservation || reservation.state === 'expired') return { outcome: 'done' };
-    const result = await this.#options.reservations.cancel({ id: reservation.id, shopperId });
+    const result = await this.#options.sales.reservations.cancel({ id: reservation.id, shopperId });
     return result.outcome === 'already_paid' ? result : { outcome: 'done' };
   }
 
@@ -87,15 +99,15 @@ export class Entries {
   }
 
   async #commit(saleId: string, requests: EntryRequest[]): Promise<Decision[]> {
-    type Verdict = { decisions: Decision[]; startsInMs: number } | null;
-    const verdict = await call<Verdict>(
-      this.#stores.database,
-      'enter_queue',
-      [saleId, JSON.stringify(requests)],
-      PURCHASE,
-    );
+    const values = [saleId, JSON.stringify(requests)];
+    const verdict = await call<Verdict | null>(this.#stores.database, 'enter_queue', values, PURCHASE);
     if (verdict === null) return requests.map(() => ({ outcome: 'not_found' }));
-    if (verdict.decisions.some((decision) => 'entry' in decision)) this.#options.signal.dueIn(verdict.startsInMs);
-    return verdict.decisions;
+    const { decisions, added, startsInMs } = verdict;
+    this.#known.set(saleId, true);
+    if (decisions.some(({ outcome }) => outcome === 'entered' || outcome === 'existing'))
+      this.#options.signal.dueIn(startsInMs);
+    return decisions.map((decision) =>
+      'place' in decision ? { outcome: decision.outcome, ...(added?.[decision.place] as StoredEntry) } : decision,
+    );
   }
 }

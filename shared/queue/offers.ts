@@ -1,5 +1,6 @@
-import { BULK, PURCHASE } from '../postgres/database.ts';
+import { BULK, PURCHASE, type QueryOptions } from '../postgres/database.ts';
 import { sleep } from '../runtime/time.ts';
+import type { Sales } from '../sales/sales.ts';
 import { call } from '../sales/statements.ts';
 import type { JobSignal } from '../schedule/job-signal.ts';
 import type { Stores } from '../stores.ts';
@@ -8,6 +9,9 @@ import type { Stores } from '../stores.ts';
 const ROUND_MS = 500;
 const ON_SCHEDULE_MS = 15_000;
 const ROUND_EVERY_MS = 500;
+
+/** Just inside the scheduled function's minute on Lambda. */
+const DRAW: QueryOptions = { timeoutMs: 55_000 };
 
 const AGENDA = `
   select sale_id as "saleId", ceil(extract(epoch from due_at - now()) * 1000)::float8 as "dueInMs"
@@ -18,12 +22,17 @@ const AGENDA = `
 export class Offers {
   readonly #stores: Stores;
   readonly #signal: JobSignal;
-  readonly #onChange: (saleId: string) => Promise<void>;
+  readonly #sales: Sales;
 
-  constructor(stores: Stores, signal: JobSignal, onChange: (saleId: string) => Promise<void>) {
+  constructor(stores: Stores, sales: Sales, signal: JobSignal) {
     this.#stores = stores;
+    this.#sales = sales;
     this.#signal = signal;
-    this.#onChange = onChange;
+  }
+
+  /** Makes a read that does not use the sale's status count as a poll of it, so that it too brings offers about. */
+  nudge(saleId: string): void {
+    this.#stores.runtime.defer("reading a queued sale's status", this.#sales.public.record(saleId));
   }
 
   /** For whoever renews a sale's status and finds work due. */
@@ -47,8 +56,9 @@ export class Offers {
       for (const { saleId } of due) {
         if (runtime.now() >= stopAt) break;
         advanced.add(saleId);
-        await this.#advance(saleId);
-        await this.#onChange(saleId);
+        // One sale that is locked or broken holds up no other. It stays due, and so is tried again.
+        await this.#advance(saleId).catch((error: unknown) => runtime.logFault(error, { job: 'makeOffers', saleId }));
+        await this.#sales.invalidate(saleId);
       }
     }
   }
@@ -58,7 +68,7 @@ export class Offers {
     const advance = (): Promise<'draw' | 'advance' | 'rest'> => call(database, 'advance_queue', [saleId], PURCHASE);
     let next = await advance();
     if (next === 'draw') {
-      await call(database, 'draw_queue', [saleId], BULK);
+      await call(database, 'draw_queue', [saleId], DRAW);
       next = await advance();
     }
     const stopAt = runtime.now() + ROUND_MS;

@@ -23,11 +23,12 @@ export interface Queue {
 
 export function createQueue(stores: Stores, sales: Sales, signer: Signer, signal: JobSignal): Queue {
   const tickets = new Tickets(signer);
+  const offers = new Offers(stores, sales, signal);
   return {
-    entries: new Entries(stores, { tickets, reservations: sales.reservations, signal }),
+    entries: new Entries(stores, { tickets, sales, offers, signal }),
     tickets,
     challenges: new Challenges(stores.runtime, signer),
-    offers: new Offers(stores, signal, (saleId) => sales.invalidate(saleId)),
+    offers,
     draws: new PublicDraws(stores),
     reports: new QueueReports(stores.database),
     allowlists: new Allowlists(stores.database),

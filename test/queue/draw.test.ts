@@ -97,6 +97,17 @@ test('a draw stands when the start is put off, unless nobody had entered', async
   expect(await entered.offered()).toEqual([]);
 });
 
+test('pruning removes the queues of sales that ended long ago, and no others', async () => {
+  const api = start();
+  const [old, running] = [await openQueue(api), await openQueue(api)];
+  await Promise.all([old.entry('pruned'), running.entry('pruned')]);
+  await old.patch({ startsAt: inMs(-3 * HOUR_MS), endsAt: inMs(-2 * HOUR_MS) });
+  await api.settled();
+  await stores.sql(`select breakwater.prune_queues(now() - interval '1 hour', 1000)`);
+  expect([(await old.current('pruned')).status, (await running.current('pruned')).status]).toEqual([404, 200]);
+  expect([(await old.report()).body.queue, (await old.report('/audit')).body.ok]).toEqual([null, true]);
+});
+
 test('erasing a shopper withdraws their entry, and leaves the draw as it was', async () => {
   const sale = await openDraw(start(), { stock: { a: 0 } });
   const { stays } = await sale.line({ erased: { a: 1 }, stays: { a: 1 } });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { inMs, leaveOpen, openSale, outcomeOf, tally, times, useShop } from '../sales/sale-kit.ts';
+import { inMs, leaveOpen, linesOf, openSale, outcomeOf, tally, times, useShop } from '../sales/sale-kit.ts';
 import { HOUR_MS, openDraw, openQueue } from './queue-kit.ts';
 
 const { stores, start } = await useShop();
@@ -57,6 +57,14 @@ test('entries keep to their window, though a pause stops none and a repeat is al
     const entered = await api.shopper('ann').post(`/v1/sales/${id}/entries`, { lines: [{ itemId: 'a', quantity: 1 }] });
     expect([entered.status, (await api.public.get(`/v1/sales/${id}/draw`)).status]).toEqual([404, 404]);
   }
+});
+
+test('made-up sales cost no statement each', async () => {
+  const api = start();
+  const meter = await stores.meter();
+  const enter = (n: number) => api.shopper('ann').post(`/v1/sales/none-${n}/entries`, { lines: linesOf({ a: 1 }) });
+  expect(tally(await times(100, enter))).toEqual({ '404 not_found': 100 });
+  expect(meter.statements.length).toBeLessThan(10);
 });
 
 test('leaving before the draw takes the entry out of it, and the shopper may enter again', async () => {

@@ -61,6 +61,12 @@ test.each(['up', 'down'])('polling alone brings the draw and each offer about, w
   expect(await sale.states('ann', 'bob')).toEqual(['lapsed', 'offered']);
 });
 
+test('a shopper who only reads their entry still gets the offer', async () => {
+  const sale = await openQueue(start());
+  await sale.entry('ann');
+  await eventually(async () => (await sale.offer('ann')) !== null);
+});
+
 test("a changed ticket, or another sale's, is refused with no store call", async () => {
   const api = start();
   const [sale, other] = [await openDraw(api), await openDraw(api)];

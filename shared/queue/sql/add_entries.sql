@@ -1,6 +1,6 @@
 -- Adds entries, given as {shopperId, lines}, to the back of a locked queue.
 create or replace function breakwater.add_entries(queue breakwater.queues, requests jsonb[], moment timestamptz)
-returns void language plpgsql as $$
+returns breakwater.entries[] language plpgsql as $$
 declare
   added breakwater.entries[];
 begin
@@ -9,7 +9,8 @@ begin
     select code from jsonb_array_elements(asked.lines) with ordinality lines (line, position)
     join breakwater.queue_items on queue_id = queue.id and item_id = line ->> 'itemId' order by position)
   from (
-    select lines, breakwater.basket_digest(lines) as digest from (select distinct request -> 'lines' as lines from unnest(requests) request) different
+    select lines, breakwater.basket_digest(lines) as digest
+    from (select distinct request -> 'lines' as lines from unnest(requests) request) different
   ) asked
   where not exists (select from breakwater.queue_baskets where queue_id = queue.id and digest = asked.digest);
 
@@ -35,4 +36,5 @@ begin
 
   update breakwater.queues set entries = entries + cardinality(added) where id = queue.id;
   perform breakwater.count_entries(added);
+  return added;
 end $$;

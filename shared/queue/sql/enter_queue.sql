@@ -1,5 +1,6 @@
 -- Decides a batch of {shopperId, lines, passed, applicant} in order, in one commit, without the sale's lock.
 -- `passed` is the challenge that the request solved, or "key". Null if there is no such queue.
+-- The new entries are in `added`, and a decision names its own by its place there.
 -- The settings are those of reserve(), for the same reason.
 create or replace function breakwater.enter_queue(target text, requests jsonb) returns json
 language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
@@ -11,12 +12,12 @@ declare
   closed jsonb := breakwater.entry_window_refusal(sale, locked.moment);
   units jsonb := breakwater.free_units(target);
   asked record;
-  decision jsonb;
-  decisions jsonb[] := '{}';
-  numbers integer[] := '{}';
+  decision json;
+  decisions json[] := '{}';
   accepted jsonb[] := '{}';
   shoppers text[] := '{}';
-  number integer;
+  made breakwater.entries[];
+  added json;
 begin
   if queue.id is null or locked.moment < sale.visible_at then
     return null;
@@ -24,44 +25,38 @@ begin
   for asked in
     select request, request ->> 'shopperId' as shopper, past.entries, past.latest
     from jsonb_array_elements(requests) request, lateral (
-      select count(*) as entries, max(entry.number) as latest from breakwater.entries entry
+      select count(*) as entries, max(number) as latest from breakwater.entries
       where shopper_id = request ->> 'shopperId' and queue_id + 0 = queue.id
     ) past
   loop
-    -- The same shopper may be in the batch twice.
-    number := queue.entries + array_position(shoppers, asked.shopper);
-    if number is null and asked.latest is not null then
-      select entry.number into number from breakwater.entry_documents entry
-      where queue_id = queue.id and entry.number = asked.latest and state in ('waiting', 'offered', 'bought');
-    end if;
-
+    decision := null;
     if challenge <> 'none' and asked.request ->> 'passed' not in (challenge, 'key') then
-      decision := jsonb_build_object('outcome', 'challenge_required', 'challenge', challenge);
-      number := null;
-    elsif number is not null then
-      decision := '{"outcome": "existing"}';
-    elsif closed is null and asked.entries >= 100 then
-      decision := '{"outcome": "too_many_entries"}';
-    else
-      decision := coalesce(closed, breakwater.entry_refusal(sale, units, asked.request));
+      decision := json_build_object('outcome', 'challenge_required', 'challenge', challenge);
+    elsif asked.shopper = any (shoppers) then
+      decision := json_build_object('outcome', 'existing', 'place', array_position(shoppers, asked.shopper) - 1);
+    elsif asked.latest is not null then
+      select json_build_object('outcome', 'existing', 'entry', document, 'stub', stub) into decision from breakwater.entry_documents
+      where queue_id = queue.id and number = asked.latest and state in ('waiting', 'offered', 'bought');
     end if;
 
+    -- More early entries than this could not be drawn in one statement's time.
+    decision := coalesce(decision, closed::json, case when asked.entries >= 100 or (not queue.sealed and queue.entries >= 5000000)
+      then '{"outcome": "too_many_entries"}' else breakwater.entry_refusal(sale, units, asked.request)::json end);
     if decision is null then
-      decision := '{"outcome": "entered"}';
+      decision := json_build_object('outcome', 'entered', 'place', cardinality(accepted));
       accepted := array_append(accepted, asked.request);
       shoppers := array_append(shoppers, asked.shopper);
-      number := queue.entries + cardinality(accepted);
     end if;
     decisions := array_append(decisions, decision);
-    numbers := array_append(numbers, number);
   end loop;
 
   if cardinality(accepted) > 0 then
-    perform breakwater.add_entries(queue, accepted, locked.moment);
+    made := breakwater.add_entries(queue, accepted, locked.moment);
+    select json_agg(json_build_object(
+      'entry', breakwater.entry_json(entry, target, lines, 'waiting', null), 'stub', breakwater.ticket_stub(entry, item_codes)
+    ) order by number) into added
+    from unnest(made) entry, lateral (select lines, item_codes from breakwater.queue_baskets where id = basket_id limit 1) basket;
   end if;
-  return json_build_object('startsInMs', ceil(extract(epoch from sale.starts_at - locked.moment) * 1000), 'decisions', array(
-    select coalesce((
-      select json_build_object('outcome', decided.decision -> 'outcome', 'entry', document, 'stub', stub)
-      from breakwater.entry_documents entry where queue_id = queue.id and entry.number = decided.number), decided.decision::json)
-    from unnest(decisions, numbers) decided (decision, number)));
+  return json_build_object(
+    'decisions', decisions, 'added', added, 'startsInMs', ceil(extract(epoch from sale.starts_at - locked.moment) * 1000));
 end $$;
