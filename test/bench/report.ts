@@ -12,6 +12,8 @@ export const LABELS = {
   'lua-drop': 'one Lua script',
   'lua-flag-drop': 'the script and a sold-out flag',
   'lock-drop': 'lock, then DECR',
+  'ticket-cursor': 'ticket and cursor',
+  'ticket-cursor-tuned': 'the same, grouped and 1 s in memory',
   transaction: 'one transaction',
 };
 

@@ -7,6 +7,7 @@ import { loads, stampede } from './database-loads.ts';
 import { callers, drop, winners } from './drops.ts';
 import { locks } from './locks.ts';
 import { writeBlocks } from './page.ts';
+import { queue } from './queue.ts';
 import { hot, skewed } from './reads.ts';
 import { routes } from './routes.ts';
 import { scale } from './scale.ts';
@@ -16,7 +17,7 @@ import { startBenchStores } from './stores.ts';
 import { sweep } from './sweep.ts';
 
 // A section resolves to its Markdown, or to several blocks by name.
-const USUAL = { sweep, sizing, hot, skewed, drop, winners, stampede, loads, 'cold-start': coldStart, locks };
+const USUAL = { sweep, sizing, hot, skewed, drop, winners, queue, stampede, loads, 'cold-start': coldStart, locks };
 const SECTIONS = { ...USUAL, routes, callers, commands, scale, soak };
 
 const { values: flags, positionals } = parseArgs({
