@@ -1,5 +1,6 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
-import { type Action, auditComment, ensureLogged } from '../../shared/operations/audit-log.ts';
+import { type Action, auditComment, entryWriter } from '../../shared/operations/audit-log.ts';
+import type { Batcher } from '../../shared/runtime/batcher.ts';
 import type { Stores } from '../../shared/stores.ts';
 import type { Caller } from './callers.ts';
 import type { RouteSpec } from './contract.ts';
@@ -10,6 +11,7 @@ interface Scope {
 }
 
 let scopes: AsyncLocalStorage<Scope> | undefined;
+const writers = new WeakMap<Stores, Batcher<Action, Action>>();
 
 /** Every write under /v1/admin is logged, and so are the cancellations and refunds that people make. */
 export function isAudited({ method, access, staff, audit }: RouteSpec, { role }: Caller, query: unknown): boolean {
@@ -21,11 +23,8 @@ export function isAudited({ method, access, staff, audit }: RouteSpec, { role }:
  * Runs a handler with its statements marked, so that triggers log each change in the transaction that makes it.
  * A success that no trigger saw, such as a change in Redis, is logged afterwards.
  */
-export async function audited(
-  { runtime, database }: Stores,
-  action: Action,
-  handle: () => Promise<Response>,
-): Promise<Response> {
+export async function audited(stores: Stores, action: Action, handle: () => Promise<Response>): Promise<Response> {
+  const { runtime } = stores;
   // Imported here, since a bundler would move a static import into every cold start.
   const hooks = await import('node:async_hooks');
   scopes ??= new hooks.AsyncLocalStorage();
@@ -36,8 +35,10 @@ export async function audited(
     scope.comment = undefined;
   });
   if (response.ok && !response.headers.has('Idempotent-Replayed')) {
+    const writer = writers.get(stores) ?? entryWriter(stores);
+    writers.set(stores, writer);
     // The change has been made, so its caller must hear so even if PostgreSQL is away.
-    await ensureLogged(database, action).catch((error: unknown) => runtime.logFault(error, { unlogged: action }));
+    await writer.add(action).catch((error: unknown) => runtime.logFault(error, { unlogged: action }));
   }
   return response;
 }

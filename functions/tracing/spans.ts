@@ -5,6 +5,7 @@ import {
   propagation,
   type Span,
   SpanKind,
+  type SpanOptions,
   SpanStatusCode,
   type Context as TraceContext,
   trace,
@@ -43,10 +44,17 @@ export function traceRequest(
   });
 }
 
-const traceCall: TraceCall = (name, attributes, call) =>
-  trace.getTracer(TRACER).startActiveSpan(name, { kind: SpanKind.CLIENT, attributes }, async (span) => {
+export function traceScheduledRun(runtime: Runtime, run: () => Promise<void>): Promise<void> {
+  runtime.traceCall = traceCall;
+  return inSpan('scheduled run', {}, run);
+}
+
+const traceCall: TraceCall = (name, attributes, call) => inSpan(name, { kind: SpanKind.CLIENT, attributes }, call);
+
+function inSpan<T>(name: string, options: SpanOptions, work: () => Promise<T>): Promise<T> {
+  return trace.getTracer(TRACER).startActiveSpan(name, options, async (span) => {
     try {
-      return await call();
+      return await work();
     } catch (error) {
       markFailed(span, error);
       throw error;
@@ -54,6 +62,7 @@ const traceCall: TraceCall = (name, attributes, call) =>
       span.end();
     }
   });
+}
 
 /** The span that the shop's instrumentation has opened, else the one that its propagator finds, else `traceparent`. */
 function parentOf(c: Context): TraceContext {

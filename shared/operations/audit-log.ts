@@ -1,6 +1,8 @@
 import { type Database, WRITE } from '../postgres/database.ts';
+import { Batcher } from '../runtime/batcher.ts';
 import type { Page, PageRequest } from '../sales/pages.ts';
 import { list } from '../sales/statements.ts';
+import type { Stores } from '../stores.ts';
 import { beforeAndAfter, type RowChange } from './before-and-after.ts';
 import type { AuditEntry } from './operations-schema.ts';
 
@@ -14,11 +16,19 @@ export function auditComment(action: Action): string {
   return `/*audit ${JSON.stringify(action).replaceAll('*', '\\u002a')}*/`;
 }
 
-/** Does nothing if a trigger has written the entry. */
-export async function ensureLogged(database: Database, { id, actor, action, target }: Action): Promise<void> {
+/** Writes the entries that no trigger has written. Concurrent ones share a statement. */
+export function entryWriter({ database, runtime }: Stores): Batcher<Action, Action> {
   const text = `
-    insert into breakwater.audit_log (id, actor, action, target) values ($1, $2, $3, $4) on conflict (id) do nothing`;
-  await database.query(text, [id, actor, action, target], WRITE);
+    insert into breakwater.audit_log (id, actor, action, target)
+    select id, actor, action, target from json_populate_recordset(null::breakwater.audit_log, $1) on conflict (id) do nothing`;
+  return new Batcher(runtime, {
+    what: 'The audit log',
+    run: (actions) => database.query(text, [JSON.stringify(actions)], WRITE).then(() => actions),
+    maxBatchSize: 200,
+    maxRunning: 1,
+    maxPending: 10_000,
+    timeoutMs: runtime.settings.timeoutMs + 2 * (WRITE.timeoutMs ?? 0),
+  });
 }
 
 export async function readAuditLog(database: Database, query: AuditFilter & PageRequest): Promise<Page<AuditEntry>> {

@@ -113,7 +113,7 @@ test('a change whose reply was lost has its entry, and its replay adds none', as
   ]);
 });
 
-test('changes that would share a batch each get their own actor', async () => {
+test('changes that share a batch each get their own actor', async () => {
   const sale = await openSale(api);
   const people = await times(6, (n) => as(`picker ${n}`));
   await times(6, (n) => sale.on(people[n]).adjust('a', n + 1));
@@ -121,6 +121,20 @@ test('changes that would share a batch each get their own actor', async () => {
     ({ actor, before, after }) => `${actor}: ${after?.items.a.stock - before?.items.a.stock}`,
   );
   expect(added.sort()).toEqual(people.map((_, n) => `picker ${n}: ${n + 1}`));
+});
+
+test("a batch of cancellations stays a batch, and logs only those that are people's", async () => {
+  const sale = await openSale(api, { stock: { a: 40 } });
+  const holds = await times(40, (n) => sale.hold(`holder ${n}`));
+  const byAdmin = sale.on({ ...api, server: api.admin });
+  await api.settled();
+  const meter = await stores.meter();
+  await times(40, (n) => (n % 2 ? sale : byAdmin).cancel(holds[n]));
+  expect(meter.statements.length).toBeLessThan(15);
+
+  const entries = (await log('target=reservations&limit=100')).map(({ target, after }) => [target, after]);
+  const expected = holds.filter((_, n) => n % 2 === 0).map(({ id }) => [`reservations/${id}`, { state: 'cancelled' }]);
+  expect(entries.sort()).toEqual(expected.sort());
 });
 
 test("support's cancellations and refunds are logged, with no shopper in them", async () => {

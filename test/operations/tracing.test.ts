@@ -1,11 +1,15 @@
+import { join } from 'node:path';
 import { context, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { bundle } from '../../cli/build/bundle.ts';
+import { projectDir } from '../../cli/build/text-files.ts';
 import { productsFromMemory } from '../../functions/routes/read-product.ts';
 import { openSale, useShop } from '../sales/sale-kit.ts';
 import { eventually } from '../support/eventually.ts';
 import { runtimes, startFleet } from '../support/fleet.ts';
+import { scratchDir } from '../support/scratch.ts';
 
 const { stores, start, startStill } = await useShop();
 const [TRACE, PARENT] = ['4bf92f3577b34da6a3ce929d0e0e4736', '00f067aa0ba902b7'];
@@ -77,6 +81,23 @@ test('with no SDK nothing is wrapped and memory hits keep their shortcut, which 
 });
 
 describe.each(runtimes)('on %s', (runtime) => {
+  test("a shop's module that registers an SDK gets spans", async () => {
+    const dir = scratchDir();
+    onTestFinished(dir.remove);
+    const handlers =
+      runtime === 'workers' ? `{ default } from './functions/worker.ts'` : `* from './functions/${runtime}.ts'`;
+    const contents = `import './test/operations/log-spans.ts'; export ${handlers};`;
+    const outfile = join(dir.path, 'traced.mjs');
+    await bundle(runtime === 'workers' ? 'workers' : 'node', { stdin: { contents, resolveDir: projectDir }, outfile });
+
+    await using fleet = await startFleet({ runtime, env: stores.env, bundle: outfile });
+    await fleet.admin.get('/v1/admin/keys', { traceparent: `00-${TRACE}-${PARENT}-01` });
+    await fleet.runScheduled();
+    await eventually(() => fleet.logs().includes(' scheduled run'));
+    expect(fleet.logs()).toContain(`${TRACE} GET /v1/admin/keys`);
+    expect(fleet.logs()).toContain(`${TRACE} PostgreSQL`);
+  });
+
   test('a well-formed X-Request-Id is kept, and any other replaced', async () => {
     await using fleet = await startFleet({ runtime, env: stores.env });
     for (const path of ['/health', ...Array(3).fill('/v1/products/shoe'), '/v1/sales', '/nowhere', '/v1/cart']) {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { afterEach, expect, test } from 'vitest';
-import { openSale, times, useShop } from '../sales/sale-kit.ts';
+import { leaveOpen, openSale, someoneWaitsForLock, times, useShop } from '../sales/sale-kit.ts';
 import { eventually } from '../support/eventually.ts';
 import { LOOPBACK_WEBHOOKS, startReceiver, verify } from './receiver.ts';
 
@@ -87,6 +87,18 @@ test('a receiver that hangs has 64 messages open at most, and holds up no other'
   await api.services.webhooks.run();
   for (const { requests } of [asleep, awake]) expect(requests).toHaveLength(121);
   expect(new Set(asleep.requests.map(({ id }) => id))).toEqual(new Set(awake.requests.map(({ id }) => id)));
+});
+
+test('a claim waits for one that has not yet committed, and then takes only the room that is left', async () => {
+  await using receiver = await startReceiver();
+  await subscribe(receiver);
+  await stores.sql(EMIT, [100]);
+  const claim = 'select breakwater.claim_webhook_messages(null, 50, 30000) as batches';
+  const commit = await leaveOpen(stores, claim);
+  const second = stores.sql(claim);
+  await Promise.race([second, someoneWaitsForLock(stores)]);
+  await commit();
+  expect((await second)[0].batches[0].messages).toHaveLength(14);
 });
 
 test('a message whose sender died is sent by the scheduled function once its lease is over', async () => {
@@ -177,13 +189,16 @@ test('bad terms are refused by name, and nothing is stored', async () => {
   expect((await api.admin.get('/v1/admin/webhooks')).body.items).toEqual([]);
 });
 
-test('racing creations keep to the limit, and If-None-Match overwrites nothing', async () => {
+test('a creation that races another overwrites nothing, and keeps to the limit', async () => {
   await using receiver = await startReceiver();
-  const create = (id) => api.admin.put(`/v1/admin/webhooks/${id}`, { url: receiver.url }, { 'If-None-Match': '*' });
-  const statuses = async (count, idOf) =>
-    (await times(count, (n) => create(idOf(n)))).map(({ status }) => status).sort();
-  expect(await statuses(3, () => 'same')).toEqual([201, 412, 412]);
-  expect(await statuses(22, (n) => n)).toEqual([...Array(19).fill(201), 409, 409, 409]);
+  const terms = { url: receiver.url, enabled: true };
+  const create = (id) => api.admin.put(`/v1/admin/webhooks/${id}`, terms, { 'If-None-Match': '*' });
+  await times(19, create);
+  const commit = await leaveOpen(stores, `select breakwater.save_webhook('last', $1, 'whsec_', true, 20)`, [terms]);
+  const late = Promise.all([create('last'), create('extra')]);
+  await someoneWaitsForLock(stores);
+  await commit();
+  expect((await late).map(({ body }) => body.code)).toEqual(['already_exists', 'too_many_webhooks']);
 });
 
 test('a deleted webhook takes its messages with it', async () => {

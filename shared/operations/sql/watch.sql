@@ -5,7 +5,8 @@ returns void language plpgsql as $$
 begin
   execute format(
     $sql$create or replace trigger log_change after %s on breakwater.%I for each row
-      when (starts_with(current_query(), '/*audit ') and %s) execute function breakwater.log_change(%L, %L)$sql$,
+      when (starts_with(coalesce(nullif(current_setting('breakwater.audit', true), ''), current_query()), '/*audit ') and %s)
+      execute function breakwater.log_change(%L, %L)$sql$,
     case when only_if is null then 'insert or update or delete' else 'update' end,
     table_name, coalesce(only_if, 'true'), path, ignored);
 end $$;

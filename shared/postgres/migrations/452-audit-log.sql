@@ -38,9 +38,11 @@ select breakwater.watch('orders', 'orders/{id}', '{shopper_id, customer}', only_
 select breakwater.watch('webhooks', 'webhooks/{id}', '{secret, failing_since, throttled_until, retired_secrets, created_at}');
 select breakwater.watch('api_keys', 'keys/{id}', '{sha256, created_at}');
 
+-- Of these, the log says only that they changed.
 create trigger log_action after insert or delete on breakwater.allowed_shoppers
 when (starts_with(current_query(), '/*audit ')) execute function breakwater.log_action();
-create trigger log_action after insert on breakwater.outbox
-for each row when (starts_with(current_query(), '/*audit ')) execute function breakwater.log_action();
+create trigger log_action after insert on breakwater.outbox for each row
+when (starts_with(coalesce(nullif(current_setting('breakwater.audit', true), ''), current_query()), '/*audit '))
+execute function breakwater.log_action();
 create trigger log_action after update on breakwater.webhooks
 for each row when (starts_with(current_query(), '/*audit ')) execute function breakwater.log_action();

@@ -1,7 +1,8 @@
 -- Logs a batch's attempts, and ends its lease. Returns why the webhook was switched off, if this did so.
 -- An attempt is {id, status, error, durationMs, delivered, retryInMs, throttleMs}; a null retryInMs gives up.
+-- The settings keep it to index lookups, since a backlog can grow a thousandfold before the table is next analysed.
 create or replace function breakwater.record_webhook_attempts(target text, sent_to text, held uuid, tried json)
-returns text language plpgsql set plan_cache_mode = force_custom_plan as $$
+returns text language plpgsql set enable_seqscan = off set enable_hashjoin = off set enable_mergejoin = off set jit = off as $$
 declare
   recorded_at timestamptz := clock_timestamp();
   webhook breakwater.webhooks;
@@ -13,8 +14,9 @@ begin
     select message.seq, attempt.*
     from json_to_recordset(tried) attempt (id uuid, status integer, error text, "durationMs" integer, delivered boolean,
       "retryInMs" integer, "throttleMs" integer)
-    join breakwater.webhook_messages message on message.webhook_id = target and message.id = attempt.id
-    for no key update of message
+    cross join lateral (
+      select seq from breakwater.webhook_messages where webhook_id = target and id = attempt.id for no key update
+    ) message
   ), logged as (
     insert into breakwater.webhook_attempts (message_seq, webhook_id, status, error, duration_ms)
     select seq, target, status, error, "durationMs" from attempt order by seq
