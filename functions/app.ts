@@ -44,7 +44,10 @@ export function createInstance(env: Env, platform: Platform, { setup }: AppOptio
     app,
     services,
     shortcut: addedPaths.every((path) => BESIDE_PRODUCTS.test(path)) ? productsFromMemory(services) : undefined,
-    scheduled: async () => (await import('./scheduled/run-jobs.ts')).runScheduled(services),
+    async scheduled() {
+      const run = async (): Promise<void> => (await import('./scheduled/run-jobs.ts')).runScheduled(services);
+      await (isTracing() ? (await import('./tracing/spans.ts')).traceScheduledRun(services.runtime, run) : run());
+    },
   };
 }
 

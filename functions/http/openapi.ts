@@ -85,12 +85,15 @@ function describe(spec: RouteSpec): RouteConfig {
     path,
     tags: tag ? [tag] : [],
     summary,
-    description:
-      access === 'public' ? description : `${description ?? ''} Takes a key with the role ${rolesFor(spec)}.`.trim(),
+    description: access === 'public' ? description : `${description ?? ''} ${credentialsOf(spec)}`.trim(),
     security: CREDENTIALS[access].map((scheme) => ({ [scheme]: [] })),
     request: { params, query, headers, body },
     responses: responsesOf(spec),
   };
+}
+
+function credentialsOf(spec: RouteSpec): string {
+  return `Takes ${spec.access.startsWith('shopper') ? "a shopper's token, or " : ''}a key with the role ${rolesFor(spec)}.`;
 }
 
 function responsesOf({ replies, problems = {} }: RouteSpec): Record<string, ResponseConfig> {

@@ -12,6 +12,7 @@ const spec = {
   description:
     "One message or an array. Each cache's `tables` option maps rows to its keys. In place of the key, a Standard Webhooks signature with `BREAKWATER_CHANGES_SECRET` will do.",
   access: 'admin',
+  audit: false,
   rawBody: ['application/json'] as string[],
   maxBodyBytes: 5 * 2 ** 20,
   replies: {

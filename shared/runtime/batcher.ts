@@ -40,8 +40,6 @@ export class Batcher<Item, Result> {
 
   async add(item: Item): Promise<Result> {
     const { what, maxBatchSize, maxPending, timeoutMs } = this.#options;
-    // A batch is one transaction, which the audit log gives to one actor.
-    if (this.#runtime.auditComment?.()) return (await this.#options.run([item]))[0] as Result;
     if (this.#pending >= maxPending) throw new Fault('overloaded', `${what} has ${maxPending} requests waiting.`);
     this.#pending++;
     const batch = this.#gathering ?? this.#open();

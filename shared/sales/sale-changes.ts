@@ -37,8 +37,10 @@ export class SaleChanges {
 
   async apply<Result>(change: Change): Promise<Result> {
     if (change.kind !== 'adjust' && !UUID.test(change.id)) return { outcome: 'not_found' } as Result;
-    let answer = await this.#sharedLane.add(change);
-    if (answer.outcome === 'busy') answer = await this.#lanes.memo(answer.saleId).add(change);
+    // A batch has the changes of many callers, so each names its own entry of the audit log, if it has one.
+    const marked = { ...change, audit: this.#stores.runtime.auditComment?.() };
+    let answer = await this.#sharedLane.add(marked);
+    if (answer.outcome === 'busy') answer = await this.#lanes.memo(answer.saleId).add(marked);
     if (answer.outcome === 'failed') throw new Error(answer.message);
     return answer as Result;
   }

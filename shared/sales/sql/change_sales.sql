@@ -14,6 +14,7 @@ begin
     locked := array[awaited];
   end if;
   for change in select jsonb_array_elements(changes) loop
+    perform set_config('breakwater.audit', coalesce(change ->> 'audit', 'none'), true);
     attempt := breakwater.apply_change(change, locked);
     if attempt.lacking is not null and (breakwater.lock_sale(attempt.lacking, waits => false)).id is not null then
       locked := array_append(locked, attempt.lacking);
@@ -21,6 +22,7 @@ begin
     end if;
     results := array_append(results, coalesce(attempt.result, json_build_object('outcome', 'busy', 'saleId', attempt.lacking)));
   end loop;
+  perform set_config('breakwater.audit', 'none', true);
   perform breakwater.announce_orders(results);
   perform breakwater.announce_sale(id) from unnest(locked) id;
   return to_json(results);
