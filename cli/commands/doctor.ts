@@ -7,13 +7,15 @@ import type { Env } from '../../shared/runtime/settings.ts';
 import { readSettings } from '../../shared/runtime/settings.ts';
 import { connectStores } from '../../shared/stores.ts';
 import { type AdminApi, connectAdminApi, describeRefusal, readJson, TARGET_FLAGS, TARGET_HELP } from '../admin-api.ts';
+import { integerFlag } from '../flags.ts';
 import { namesOwnStores, patiently } from '../store-access.ts';
 
 export const help = `Usage: breakwater doctor [flags]
 
-Checks the keys, both stores and their distance, the schema, eviction, Hyperdrive's query cache and the scheduled
-function, from inside a deployment. It exits with 1 if a check fails, and prints the remedy.
+Checks the keys, both stores and their distance, connections, the schema, the Lua scripts, eviction, Hyperdrive's query
+cache and the scheduled function, from inside a deployment. It exits with 1 if a check fails, and prints the remedy.
 
+  --instances N     the most instances that the fleet will have, to compare their connections with the server's
 ${TARGET_HELP}
 With no address, and with DATABASE_URL or UPSTASH_REDIS_REST_URL set, it checks those stores from this machine.`;
 
@@ -21,9 +23,12 @@ const NEW_KEYS = 'Give each role its own key, made with "openssl rand -hex 32".'
 const MEND_SETTING = 'Correct that setting.';
 
 export async function run(args: string[]): Promise<number> {
-  const { values } = parseArgs({ args, options: TARGET_FLAGS });
+  const { values } = parseArgs({ args, options: { ...TARGET_FLAGS, instances: { type: 'string' } } });
+  const instances = values.instances === undefined ? undefined : integerFlag('instances', values.instances, 1, 100_000);
   const isLocal = namesOwnStores() && !values.url && !process.env.BREAKWATER_URL;
-  const findings = await (isLocal ? checkFromHere(patiently(process.env)) : checkDeployment(connectAdminApi(values)));
+  const findings = await (isLocal
+    ? checkFromHere(patiently(process.env), instances)
+    : checkDeployment(connectAdminApi(values), instances));
   for (const { status, check, detail, remedy } of findings) {
     console.log(`${status.padEnd(9)}${check.padEnd(13)}${detail}`);
     if (remedy) console.log(`${' '.repeat(22)}${remedy}`);
@@ -31,14 +36,14 @@ export async function run(args: string[]): Promise<number> {
   return findings.some(({ status }) => status === 'failed') ? 1 : 0;
 }
 
-async function checkDeployment(api: AdminApi): Promise<Finding[]> {
+async function checkDeployment(api: AdminApi, instances?: number): Promise<Finding[]> {
   console.log(`Checking ${api.url}`);
   const health = await api.send('/health');
   if (!health.ok) {
     const remedy = "Check the address, and correct any setting that is named in the deployment's secrets.";
     return [{ check: 'Settings', ...failed(await describeRefusal(health), remedy) }];
   }
-  const response = await api.send('/v1/admin/diagnostics');
+  const response = await api.send(`/v1/admin/diagnostics${instances === undefined ? '' : `?instances=${instances}`}`);
   if (response.status === 401 || response.status === 403) {
     return [{ check: 'Keys', ...failed('the admin key was refused', "Set BREAKWATER_ADMIN_KEY to the deployment's.") }];
   }
@@ -50,13 +55,13 @@ async function checkDeployment(api: AdminApi): Promise<Finding[]> {
   return [{ check: 'Keys', ...ok('both are sound, and the admin key is accepted') }, ...findings];
 }
 
-async function checkFromHere(env: Env): Promise<Finding[]> {
+async function checkFromHere(env: Env, instances?: number): Promise<Finding[]> {
   console.log('Checking the stores that the environment names, from this machine');
   const keys = await examine('Keys', NEW_KEYS, () => readKeys(readSettings(env)) && ok('both are sound'));
   const findings = [keys];
   const settings = await examine('Settings', MEND_SETTING, async () => {
     const stores = keys.status === 'ok' ? createServices(env) : connectStores(env);
-    findings.push(...(await diagnose(stores)));
+    findings.push(...(await diagnose(stores, instances)));
     return ok('valid');
   });
   return [...findings, settings];

@@ -5,6 +5,8 @@ import { checkRedis } from './redis-checks.ts';
 import { checkStripe } from './stripe-checks.ts';
 
 /** Checks both stores as this instance sees them. A store that does not answer gives one finding. */
-export async function diagnose(stores: Stores): Promise<Finding[]> {
-  return (await Promise.all([checkPostgres(stores), checkRedis(stores), checkStripe(stores.runtime.settings)])).flat();
+export async function diagnose(stores: Stores, instances?: number): Promise<Finding[]> {
+  return (
+    await Promise.all([checkPostgres(stores, instances), checkRedis(stores), checkStripe(stores.runtime.settings)])
+  ).flat();
 }

@@ -1,6 +1,7 @@
 import type { Database } from '../../shared/postgres/database.ts';
 import { pendingMigrations } from '../../shared/schema/migrate.ts';
 import type { Stores } from '../../shared/stores.ts';
+import { checkConnections } from './connection-check.ts';
 import { distance, examine, type Finding, failed, ok, type Verdict, warning } from './finding.ts';
 
 const REACH = 'Check DATABASE_URL (on Workers, the Hyperdrive binding) and that the database accepts connections.';
@@ -8,13 +9,15 @@ const REACH = 'Check DATABASE_URL (on Workers, the Hyperdrive binding) and that 
 // Its answer differs every time, yet it names no function that would tell a cache so.
 const LATEST_STATEMENT = 'select max(query_start)::text as at from pg_stat_activity';
 
-export async function checkPostgres({ database, runtime }: Stores): Promise<Finding[]> {
+export async function checkPostgres(stores: Stores, instances?: number): Promise<Finding[]> {
+  const { database, runtime } = stores;
   const reach = await examine('PostgreSQL', REACH, () => distance(runtime.now, () => database.query('select 1')));
   if (reach.status === 'failed') return [reach];
   return [
     reach,
     await examine('Commits', REACH, () => checkCommits(database)),
-    await examine('Timeouts', REACH, () => checkTimeouts(database)),
+    await examine('Connections', REACH, () => checkConnections(stores, instances)),
+    await examine('Timeouts', REACH, () => checkTimeouts(stores)),
     await examine('Schema', REACH, () => checkSchema(database)),
     await examine('Query cache', REACH, () => checkQueryCache(database)),
   ];
@@ -37,7 +40,17 @@ async function checkCommits(database: Database): Promise<Verdict> {
   return failed('a crash can lose holds and orders that were acknowledged', 'Set synchronous_commit to on.');
 }
 
-async function checkTimeouts(database: Database): Promise<Verdict> {
+async function checkTimeouts({ database, runtime }: Stores): Promise<Verdict> {
+  if (
+    runtime.closesSockets &&
+    (await settingOf(database, 'statement_timeout')) === '0' &&
+    (await database.isBehindPooler())
+  ) {
+    return warning(
+      'Hyperdrive may keep its connection when a call has timed out, and the statement then goes on',
+      `As the app's role, run "alter role session_user set statement_timeout = '30s'".`,
+    );
+  }
   const interval = await settingOf(database, 'client_connection_check_interval');
   if (interval !== '0') return ok('a statement ends when its caller has given up');
   return warning(

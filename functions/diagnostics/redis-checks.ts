@@ -1,16 +1,14 @@
-import { Script } from '../../shared/redis/script.ts';
 import type { Stores } from '../../shared/stores.ts';
 import { lastRun } from '../scheduled/heartbeat.ts';
 import { distance, examine, type Finding, failed, ok, type Verdict, warning } from './finding.ts';
-import probeSource from './probe.lua';
+import { checkScripts } from './script-checks.ts';
 
-const PROBE = new Script<'ok'>(probeSource);
 // A platform may fire anywhere within the minute, so this allows one missed run.
 const MAX_CRON_AGE_SECONDS = 180;
 
-const REACH = 'Check UPSTASH_REDIS_REST_URL and UPSTASH_REDIS_REST_TOKEN.';
-const WRITE = 'Use the token that may write, not the read-only one, and check that the database is not full.';
-const EVICTION = "Turn eviction off in the database's settings: it can remove a lock that is held.";
+const REACH = 'Check UPSTASH_REDIS_REST_URL and UPSTASH_REDIS_REST_TOKEN, or REDIS_URL.';
+const EVICTION =
+  "Turn eviction off in the database's settings (maxmemory-policy noeviction): it can remove a lock that is held.";
 const CRON = 'Check the cron trigger (Workers) or the schedule (Lambda). A new one can take 15 minutes to start.';
 
 export async function checkRedis(stores: Stores): Promise<Finding[]> {
@@ -19,10 +17,7 @@ export async function checkRedis(stores: Stores): Promise<Finding[]> {
   if (reach.status === 'failed') return [reach];
   return [
     reach,
-    await examine('Scripts', WRITE, async () => {
-      await redis.run(PROBE, [redis.key('diagnostics', 'probe')]);
-      return ok('can write, and read the clock');
-    }),
+    await examine('Scripts', REACH, () => checkScripts(stores)),
     await examine('Eviction', EVICTION, () => checkEviction(stores)),
     await examine('Cron', REACH, () => checkCron(stores)),
   ];

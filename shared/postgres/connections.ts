@@ -20,7 +20,7 @@ const ignore = (): void => {};
 // A cold start whose product is in Redis never needs the driver.
 const loadDriver = async (): Promise<typeof import('pg').default> => (await import('pg')).default;
 
-export function pooledConnections(url: string, timeoutMs: number, max: number): Connections {
+export function pooledConnections(url: string, timeoutMs: number, max: number, maxIdle: number): Connections {
   const options = { connectionString: url, max, connectionTimeoutMillis: timeoutMs, allowExitOnIdle: true };
   let pool: Pool | undefined;
   return {
@@ -30,7 +30,7 @@ export function pooledConnections(url: string, timeoutMs: number, max: number): 
         pool ??= new pg.Pool(options).on('error', ignore).on('connect', (client) => client.on('error', ignore));
       }
       const client = await pool.connect();
-      return { client, release: (fate) => client.release(fate === 'close') };
+      return { client, release: (fate) => client.release(fate === 'close' || (pool?.idleCount ?? 0) >= maxIdle) };
     },
     count: () => pool?.totalCount ?? 0,
     uncached: (text, values) => [text, values],

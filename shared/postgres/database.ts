@@ -4,7 +4,8 @@ import type { Runtime } from '../runtime/runtime.ts';
 import { addressIdOf, type DatabaseAddress } from './address.ts';
 import { ConnectionShare } from './connection-share.ts';
 import { type Connections, pooledConnections, singleUseConnections } from './connections.ts';
-import { faultOf, isFull, OUR_SCHEMA } from './errors.ts';
+import { faultOf, OUR_SCHEMA } from './errors.ts';
+import { isBehindPooler, ping } from './probes.ts';
 
 export type Query = <Row>(text: string, values?: unknown[]) => Promise<Row[]>;
 
@@ -39,6 +40,9 @@ export class Database {
   readonly guard: Guard;
   /** The same on every instance that reaches this database by this address. */
   readonly addressId: string;
+  /** The most connections that this instance holds for any length of time. */
+  readonly connectionsKept: number;
+  readonly isBehindPooler: () => Promise<boolean>;
   readonly #purchaseGuard: Guard;
   readonly #connections: Connections;
   readonly #share: ConnectionShare;
@@ -52,12 +56,15 @@ export class Database {
     const url = address.url.replace(/(?<=[?&])sslrootcert=system(?=&|$)/, 'sslmode=verify-full');
     const connectMs = Math.max(timeoutMs, WRITE_TIMEOUT_MS);
     const singleUse = singleUseConnections(url, connectMs);
-    const ping = (): Promise<void> => pingThrough(singleUse, timeoutMs);
-    this.guard = new Guard('PostgreSQL', runtime, { running: Math.ceil(running / 2), queued, ping });
+    const guarding = { queued, ping: (): Promise<void> => ping(singleUse, timeoutMs) };
+    this.guard = new Guard('PostgreSQL', runtime, { ...guarding, running: Math.ceil(running / 2) });
     this.addressId = addressIdOf(address);
-    this.#purchaseGuard = new Guard('PostgreSQL', runtime, { running, queued, ping });
-    this.#connections =
-      (address.hyperdrive ?? runtime.closesSockets) ? singleUse : pooledConnections(url, connectMs, running);
+    // A frozen instance cannot close idle connections, so it keeps only one.
+    this.connectionsKept = runtime.freezes ? 1 : running;
+    this.isBehindPooler = (): Promise<boolean> => isBehindPooler(singleUse, timeoutMs);
+    this.#purchaseGuard = new Guard('PostgreSQL', runtime, { ...guarding, running });
+    const isSingleUse = address.hyperdrive ?? runtime.closesSockets;
+    this.#connections = isSingleUse ? singleUse : pooledConnections(url, connectMs, running, this.connectionsKept);
     this.#share = new ConnectionShare(this.#connections, runtime.now);
     this.#runtime = runtime;
   }
@@ -147,14 +154,4 @@ export class Database {
       });
     });
   }
-}
-
-/** On a connection of its own, since slow statements may hold all the others. A server that is full is up. */
-async function pingThrough(connections: Connections, timeoutMs: number): Promise<void> {
-  const connection = await connections
-    .open()
-    .catch((error: unknown) => (isFull(error) ? undefined : Promise.reject(error)));
-  const [text, values] = connections.uncached('select 1', []);
-  const statement = { text, values, query_timeout: timeoutMs };
-  await connection?.client.query(statement).finally(() => connection.release('close'));
 }

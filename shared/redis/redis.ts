@@ -11,7 +11,15 @@ import type { RedisAddress } from './transport.ts';
 
 export type Argument = string | number;
 
+/** Keeps a trial of the scripts apart from the shop's keys, and tells it what they touched and how they ended. */
+export interface TrialWatch {
+  prefix: string;
+  onScript(keys: string[]): void;
+  onError(error: unknown): void;
+}
+
 interface Manner {
+  trial?: TrialWatch;
   pipeline?: Pipeline;
   isOptional?: boolean;
 }
@@ -49,9 +57,14 @@ export class Redis {
     return new Redis(this.#guarded, this.#runtime, { ...this.#manner, isOptional: true });
   }
 
+  forTrial(trial: TrialWatch): Redis {
+    return new Redis(this.#guarded, this.#runtime, { trial });
+  }
+
   /** `<prefix>:<domain>:<kind>:<ids>:v1`. Ids are escaped, so no two lists of them share a key. */
   key(domain: string, kind: string, ...ids: string[]): string {
-    return [this.#runtime.settings.prefix, domain, kind, ...ids.map(encodeURIComponent), 'v1'].join(':');
+    const { prefix } = this.#manner.trial ?? this.#runtime.settings;
+    return [prefix, domain, kind, ...ids.map(encodeURIComponent), 'v1'].join(':');
   }
 
   /** One command. On Upstash a replica may answer a read, and be behind; a script always runs on the leader. */
@@ -69,16 +82,13 @@ export class Redis {
     return this.run(ON_LEADER, keys, [name, ...keys, ...args]) as Promise<Reply>;
   }
 
-  async run<Reply>(script: Script<Reply>, keys: string[], args: Argument[] = []): Promise<Reply> {
-    const inputs = [keys.length, ...keys, ...args];
-    if (script.sha1 !== undefined) {
-      try {
-        return await this.command<Reply>('EVALSHA', [script.sha1, ...inputs]);
-      } catch (error) {
-        if (!(error instanceof UnknownScript)) throw error;
-      }
+  run<Reply>(script: Script<Reply>, keys: string[], args: Argument[] = []): Promise<Reply> {
+    const reply = this.#evaluate(script, keys, args);
+    const { trial } = this.#manner;
+    if (trial !== undefined) {
+      trial.onScript(keys);
+      reply.catch(trial.onError);
     }
-    const [reply] = await Promise.all([this.command<Reply>('EVAL', [script.source, ...inputs]), script.markSent()]);
     return reply;
   }
 
@@ -103,5 +113,18 @@ export class Redis {
   /** Ends the connection to a plain Redis. An idle one does not keep the process alive. */
   close(): Promise<void> {
     return this.#guarded.transport.close();
+  }
+
+  async #evaluate<Reply>(script: Script<Reply>, keys: string[], args: Argument[]): Promise<Reply> {
+    const inputs = [keys.length, ...keys, ...args];
+    if (script.sha1 !== undefined) {
+      try {
+        return await this.command<Reply>('EVALSHA', [script.sha1, ...inputs]);
+      } catch (error) {
+        if (!(error instanceof UnknownScript)) throw error;
+      }
+    }
+    const [reply] = await Promise.all([this.command<Reply>('EVAL', [script.source, ...inputs]), script.markSent()]);
+    return reply;
   }
 }

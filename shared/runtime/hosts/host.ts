@@ -6,6 +6,8 @@ export interface Host {
   complete?: <T>(call: () => Promise<T>) => Promise<T>;
   /** Set on Workers, where a socket cannot outlive the request that opened it. */
   closesSockets?: boolean;
+  /** Set on Lambda, where no timer runs between calls. */
+  freezes?: boolean;
   now?: () => number;
   writeLog?: (line: string) => void;
 }

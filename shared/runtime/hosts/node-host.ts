@@ -8,6 +8,7 @@ export function defaultHost(): Host {
   // A list for each call: one made by a loader must not wait for the background load that it is part of.
   const calls = new AsyncLocalStorage<Promise<unknown>[]>();
   return {
+    freezes: true,
     waitUntil: (work) => void calls.getStore()?.push(work),
     async complete(call) {
       const background: Promise<unknown>[] = [];

@@ -1,9 +1,12 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { diagnose } from '../../../functions/diagnostics/diagnose.ts';
 import { breakwater } from '../../support/command.ts';
+import { eventually } from '../../support/eventually.ts';
 import { runtimes, startFleet } from '../../support/fleet.ts';
 import { createInstance } from '../../support/instance.ts';
-import { secret } from '../../support/scratch.ts';
+import { scratchDir, secret } from '../../support/scratch.ts';
 import { PATIENT, startStores } from '../../support/stores.ts';
 
 const stores = await startStores();
@@ -26,7 +29,7 @@ test.each(runtimes)('a sound deployment on %s passes every check', async (runtim
   const { BREAKWATER_ADMIN_KEY } = env;
   const { code, output } = await breakwater(['doctor', '--url', fleet.url], { env: { BREAKWATER_ADMIN_KEY } });
   expect(code, output).toBe(0);
-  for (const check of ['Keys', 'Schema', 'Query cache', 'Eviction', 'Cron'])
+  for (const check of ['Keys', 'Connections', 'Scripts', 'Schema', 'Query cache', 'Eviction', 'Cron'])
     expect(output).toContain(`ok       ${check}`);
 });
 
@@ -84,4 +87,48 @@ test('a cache that answers repeated statements fails', async () => {
   const [query, cached] = [database.query.bind(database), new Map()];
   database.query = (...call) => cached.get(String(call)) ?? cached.set(String(call), query(...call)).get(String(call));
   expect(await failures(instance)).toEqual({ 'Query cache': expect.stringContaining('--caching-disabled') });
+});
+
+test('the trial of the scripts leaves no key, and adds nothing to what the shop has', async () => {
+  const before = await stores.redis.keys('*');
+  expect(await failures()).toEqual({});
+  await eventually(
+    async () => expect(await stores.redis.keys('*')).toSatisfy((keys) => keys.every((key) => before.includes(key))),
+    { timeoutMs: 3000 },
+  );
+});
+
+test.each([
+  ['bitfield', 'cache'],
+  ['geoadd', 'storefront'],
+  ['pexpireat', 'sales'],
+])('a Redis whose scripts cannot run %s fails for the %s', async (command, family) => {
+  await stores.redis.acl('SETUSER', 'default', `-${command}`);
+  onTestFinished(() => stores.redis.acl('SETUSER', 'default', '+@all'));
+  const findings = await diagnose(createInstance(stores, env).services);
+  const detail = expect.stringContaining(`${family}: Redis failed`);
+  expect(findings).toContainEqual(expect.objectContaining({ check: 'Scripts', status: 'failed', detail }));
+});
+
+test('a fleet with more connections than the server allows fails', async () => {
+  await using fleet = await startFleet({ env });
+  const { BREAKWATER_ADMIN_KEY } = env;
+  const { code, output } = await breakwater(['doctor', '--url', fleet.url, '--instances', '5000'], {
+    env: { BREAKWATER_ADMIN_KEY },
+  });
+  expect([code, output]).toEqual([1, expect.stringMatching(/failed +Connections +5000 instances need 40000/)]);
+});
+
+test("an env file names the stores, whatever the shell's settings", async () => {
+  using dir = scratchDir();
+  const file = join(dir.path, 'production.env');
+  writeFileSync(
+    file,
+    Object.entries(env)
+      .map(([name, value]) => `${name}='${value}'\n`)
+      .join(''),
+  );
+  const shell = { DATABASE_URL: `${env.DATABASE_URL}_missing` };
+  const { code, output } = await breakwater(['doctor', '--env-file', file], { env: shell });
+  expect(code, output).toBe(0);
 });

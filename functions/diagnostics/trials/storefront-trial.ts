@@ -1,0 +1,71 @@
+import { createAuth } from '../../../shared/auth/auth.ts';
+import { shopperScript } from '../../../shared/auth/shopper-scripts.ts';
+import once from '../../../shared/idempotency/once.lua';
+import { idempotencyRecords } from '../../../shared/idempotency/records.ts';
+import { writeCounts } from '../../../shared/limits/write-counts.ts';
+import { FleetCounters } from '../../../shared/metrics/fleet-counters.ts';
+import { Script } from '../../../shared/redis/script.ts';
+import { MAX_LINES } from '../../../shared/storefront/carts/carts.ts';
+import changeCart from '../../../shared/storefront/carts/change.lua';
+import { BestSellers } from '../../../shared/storefront/leaderboards/best-sellers.ts';
+import { Leaderboards } from '../../../shared/storefront/leaderboards/leaderboards.ts';
+import { Likes } from '../../../shared/storefront/likes/likes.ts';
+import { MEMBERS_PER_CALL, stage } from '../../../shared/storefront/staging/staging.ts';
+import search from '../../../shared/storefront/stores/search.lua';
+import { TimeZone } from '../../../shared/storefront/time-zone.ts';
+import { MAX_VISITS_PER_CALL, Visitors } from '../../../shared/storefront/visitors/visitors.ts';
+import type { Stores } from '../../../shared/stores.ts';
+import { sessionSigner } from '../../http/session-signer.ts';
+import { expectReply, numbered } from './trial.ts';
+
+// Carts and the stores' index read PostgreSQL, so their scripts are run by themselves.
+const CHANGE_CART = shopperScript<[outcome: string]>(once, changeCart);
+const SEARCH = new Script<[id: string][]>(search);
+// The callers of one batch of checks.
+const CALLERS = 200;
+
+const signer = sessionSigner(['trial']);
+
+/** Sessions, rate limits, carts and likes. */
+export async function tryShoppers(stores: Stores): Promise<void> {
+  const { redis } = stores;
+  const recordFor = idempotencyRecords(redis, signer.digest);
+  const { sessions, scripts } = createAuth(stores, signer, recordFor);
+  expectReply('A new session', (await sessions.create({ shopperId: 'a', idleSeconds: 60 })).outcome, 'done');
+  const callers = numbered(CALLERS, 'shopper');
+  const live = await Promise.all(callers.map((shopperId) => sessions.isLive({ shopperId, sessionId: 'a' })));
+  expectReply('A check of unknown sessions', live.includes(true), false);
+  expectReply('Ending sessions', await sessions.endAll('a'), 'done');
+
+  const counts = writeCounts(stores);
+  const writes = await Promise.all(callers.map((caller) => counts.add(redis.key('diagnostics', 'writes', caller))));
+  expectReply('A count of writes', Math.max(...writes), 1);
+
+  const shopper = { id: 'a', onChecked(): void {} };
+  expectReply('A like', await new Likes(redis, scripts).like(shopper, 'a'), 1);
+  const line = ['set', 'a/a', 1, 'known', MAX_LINES, 1, 60, ''];
+  const [outcome] = await scripts.run(shopper, CHANGE_CART, [redis.key('diagnostics', 'cart')], line);
+  expectReply('A line in a cart', outcome, 'done');
+}
+
+/** Leaderboards, the stores' index and visitors. */
+export async function tryStorefront(stores: Stores): Promise<void> {
+  const { redis } = stores;
+  const boards = new Leaderboards(redis, idempotencyRecords(redis, signer.digest), new BestSellers(stores));
+  await boards.add('trial', 'a', 1e-7, 'a');
+  const top = await boards.top({ board: 'trial', seesPrivate: true }, 100);
+  expectReply('A leaderboard', top, [{ rank: 1, member: 'a', score: 1e-7 }]);
+
+  const places = numbered(MEMBERS_PER_CALL, 'store').map((id, index) => [index / 100, 0, id]);
+  const index = await stage(redis, 'GEOADD', places);
+  const [nearest] = await redis.run(SEARCH, [index], ['any', 0, 0, 1e6, 100]);
+  expectReply('A search for stores', nearest?.[0], 'store-0');
+
+  const visitors = new Visitors(stores, new TimeZone('UTC'));
+  await visitors.record(numbered(MAX_VISITS_PER_CALL, 'visitor').map((visitorId) => ({ visitorId })));
+  await visitors.count({ daily: true });
+}
+
+export async function tryCounters(stores: Stores): Promise<void> {
+  await new FleetCounters(stores).flush();
+}
