@@ -12,8 +12,10 @@ provider:
   logRetentionInDays: 30
   environment:
     DATABASE_URL: ${env:DATABASE_URL}
-    UPSTASH_REDIS_REST_URL: ${env:UPSTASH_REDIS_REST_URL}
-    UPSTASH_REDIS_REST_TOKEN: ${env:UPSTASH_REDIS_REST_TOKEN}
+    # Either the two of Upstash, or REDIS_URL.
+    UPSTASH_REDIS_REST_URL: ${env:UPSTASH_REDIS_REST_URL, ''}
+    UPSTASH_REDIS_REST_TOKEN: ${env:UPSTASH_REDIS_REST_TOKEN, ''}
+    REDIS_URL: ${env:REDIS_URL, ''}
     BREAKWATER_ADMIN_KEY: ${env:BREAKWATER_ADMIN_KEY}
     BREAKWATER_SERVER_KEY: ${env:BREAKWATER_SERVER_KEY}
     STRIPE_SECRET_KEY: ${env:STRIPE_SECRET_KEY, ''}
@@ -37,8 +39,8 @@ functions:
     handler: dist/lambda.handler
     url: true
     timeout: 30
-    # Each instance serves one request at a time and has its own connections, so this cap protects PostgreSQL.
-    reservedConcurrency: 200
+    # Each instance keeps a connection to PostgreSQL. This cap fits under the 200 clients of a small Supabase pooler.
+    reservedConcurrency: 190
     # For the invocations that send webhooks. The scheduled function is their retry.
     maximumRetryAttempts: 0
     maximumEventAge: 60

@@ -2,6 +2,7 @@
 import { explain } from '../functions/diagnostics/finding.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { Fault } from '../shared/runtime/fault.ts';
+import { applyEnvFile } from './env-file.ts';
 import { Failure, UsageFailure } from './failure.ts';
 
 interface Command {
@@ -25,7 +26,7 @@ const HELP = `Usage: breakwater COMMAND [flags]
 
 ${Array.from(COMMANDS, ([name, [summary]]) => `  ${name.padEnd(13)}${summary}`).join('\n')}
 
-"breakwater COMMAND --help" lists a command's flags.`;
+"breakwater COMMAND --help" lists a command's flags. Each also takes --env-file FILE, with its settings.`;
 
 const asksForHelp = (arg: string): boolean => arg === '--help' || arg === '-h';
 
@@ -39,7 +40,7 @@ async function dispatch([name = 'help', ...args]: string[]): Promise<number> {
   if (name === 'help' || asksForHelp(name)) return print(HELP);
   const command = await COMMANDS.get(name)?.[1]();
   if (!command) throw new UsageFailure(`There is no command "${name}".`);
-  return args.some(asksForHelp) ? print(command.help) : command.run(args);
+  return args.some(asksForHelp) ? print(command.help) : command.run(applyEnvFile(args));
 }
 
 function report(error: NodeJS.ErrnoException): number {

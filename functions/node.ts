@@ -33,7 +33,7 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
     work.then(() => background.delete(work));
   };
   const instance = createInstance(env, { waitUntil, clientAddress: (c) => getConnInfo(c).remote.address }, options);
-  const { runtime, database } = instance.services;
+  const { runtime, database, redis, locks } = instance.services;
 
   const server = createServer({ maxHeaderSize: MAX_HEAD_BYTES }, toListener(instance, host)).listen(port, host);
   // Longer than the minute for which load balancers keep an idle connection.
@@ -55,7 +55,7 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
       await once(server.close(), 'close');
       clearInterval(sweep);
       while (background.size > 0) await Promise.all(background);
-      await database.close();
+      await Promise.all([database.close(), redis.close(), locks.close()]);
     },
   };
 }

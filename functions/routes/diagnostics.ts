@@ -16,10 +16,12 @@ export const diagnosticRoutes: Route[] = [
       path: '/v1/admin/diagnostics',
       tag: 'Service',
       summary: 'Check both stores from this instance',
-      description: 'What `breakwater doctor` prints. It is 200 whatever the findings.',
+      description:
+        'What `breakwater doctor` prints. It is 200 whatever the findings. `instances` is the size of the largest fleet.',
       access: 'admin',
+      query: z.object({ instances: z.coerce.number().int().min(1).max(100_000).optional() }),
       replies: { 200: z.object({ findings: z.array(Finding) }) },
     },
-    async ({ services, json }) => json(200, { findings: await diagnose(services) }),
+    async ({ services, query, json }) => json(200, { findings: await diagnose(services, query.instances) }),
   ),
 ];

@@ -21,6 +21,7 @@ export class Runtime {
   /** Milliseconds since 1970, on this instance's own clock. */
   readonly now: () => number;
   readonly closesSockets: boolean;
+  readonly freezes: boolean;
   /** Set by the first admin write. Within one, it gives the comment that marks a statement for the audit log. */
   auditComment?: () => string | undefined;
   /** Set by the first request that is traced. */
@@ -32,6 +33,7 @@ export class Runtime {
     this.now = host.now ?? Date.now;
     const usual = defaultHost();
     this.closesSockets = host.closesSockets ?? usual.closesSockets ?? false;
+    this.freezes = host.freezes ?? usual.freezes ?? false;
     this.#host = host.waitUntil ? host : { ...usual, ...host };
   }
 

@@ -23,7 +23,7 @@ test('osls packages a capped HTTP function and a scheduled one from the bundle a
 
   const template = readFileSync(join(dir.path, 'cloudformation-template-update-stack.json'), 'utf8');
   expect(JSON.parse(template).Resources).toMatchObject({
-    ApiLambdaFunction: { Properties: { Handler: 'dist/lambda.handler', ReservedConcurrentExecutions: 200 } },
+    ApiLambdaFunction: { Properties: { Handler: 'dist/lambda.handler', ReservedConcurrentExecutions: 190 } },
     ApiLambdaFunctionUrl: { Properties: { AuthType: 'NONE' } },
     ScheduledLambdaFunction: { Properties: { Handler: 'dist/lambda.scheduled' } },
     ScheduledEventsRuleSchedule1: { Properties: { ScheduleExpression: 'rate(1 minute)' } },
