@@ -82,8 +82,8 @@ export class Rush {
         const { reservation } = valueIn(await this.#breakwater.forShopper(shopperId).queue.entry(sale.id));
         if (reservation) await this.#pay(reservation, this.progress.winners.queued);
       }
-      const { sold, stock } = valueIn(await this.#breakwater.sales.get(sale.id));
-      if (sold === stock) return;
+      // It does not wait for a visitor who has an offer to pay.
+      if (offers.length >= sale.stock) return;
     }
   }
 

@@ -52,7 +52,7 @@ export async function openTab(browser, url: string, options = {}) {
       await button(name).evaluate(async (target) => {
         const { x, y, width, height } = target.getBoundingClientRect();
         target.click();
-        await new Promise((resolve) => setTimeout(resolve, 200));
+        await new Promise((resolve) => setTimeout(resolve, 450));
         document.elementFromPoint(x + width / 2, y + height / 2).click();
       });
     },

@@ -11,7 +11,7 @@ import { breakwater, forShopper } from './shop-api.ts';
 const RETRY_MS = 2000;
 
 const ENDINGS: Record<string, [headline: string, text: string]> = {
-  sold_out: ['Sold out', 'Every unit was sold before your turn came.'],
+  sold_out: ['Sold out', 'Your size was sold before your turn came. You stay on its waitlist.'],
   missed: ['No luck this time', 'The drop ended before your turn came.'],
   lapsed: ['Your offer ran out', 'You can enter again, at the back of the line.'],
   left: ['You left the line', 'You can enter again, at the back of it.'],
@@ -38,8 +38,9 @@ export class QueuePlace {
   }
 
   get mayEnter(): boolean {
-    const { step } = this.#now;
-    return step === 'outside' || step === 'refused';
+    const now = this.#now;
+    // An entry that hears "sold out" stays on the waitlist, and a shopper has only one.
+    return now.step === 'outside' || (now.step === 'refused' && now.code !== 'sold_out');
   }
 
   enter(itemId: string): void {

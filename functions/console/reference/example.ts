@@ -32,11 +32,14 @@ const CREDENTIALS: Record<string, string> = {
  */
 const SAMPLES: Record<string, unknown> = {
   'patch /v1/admin/sales/{id}': { endsAt: '2030-03-01T12:00:00Z' },
+  'post /v1/admin/invalidations': { cache: 'catalog.products', keys: ['storm-jacket'] },
   'post /v1/orders/{id}/refunds': { lines: [{ itemId: 'jacket-m', quantity: 1 }], restock: true },
   'Idempotency-Key': '$(uuidgen)',
+  cache: 'catalog.products',
   currency: 'USD',
   startsAt: '2030-03-01T10:00:00Z',
   endsAt: '2030-03-01T11:00:00Z',
+  ids: 'storm-jacket',
   initialStock: 100,
   itemId: 'jacket-m',
   items: [{ id: 'jacket-m', productId: 'storm-jacket', variantId: 'm', price: 14900, initialStock: 100 }],
@@ -47,8 +50,10 @@ const SAMPLES: Record<string, unknown> = {
   reason: 'A recount',
   sales: 'demo-drop',
   shopperId: 'shopper-7',
+  shopperIds: ['shopper-7'],
   shoppers: 'shopper-7',
   title: 'Storm jacket',
+  ttlMs: 30_000,
   url: 'https://shop.example/hooks',
   variantId: 'm',
 };

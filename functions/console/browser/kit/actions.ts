@@ -21,6 +21,10 @@ export function button(label: string, action: Action, attributes: Attributes = {
   element.onclick = ({ detail: clicks, currentTarget }) => {
     if (clicks < 2) perform(currentTarget as Element, action);
   };
+  // A key that is held down would press it again and again.
+  element.onkeydown = (event) => {
+    if (event.repeat && event.key === 'Enter') event.preventDefault();
+  };
   return element;
 }
 
