@@ -29,7 +29,6 @@ const confirm = route(
   async ({ services, caller: { shopperId }, params: { id }, body, json, refuse }) => {
     const result = await services.sales.orders.confirm({ id, shopperId }, body);
     if (!('order' in result)) return refuseWith(refuse, result);
-    await services.caches.trySettle();
     return json(200, result.order, result.outcome === 'replayed' ? REPLAYED : undefined);
   },
 );
@@ -76,7 +75,7 @@ const refund = route(
   async ({ services, caller: { shopperId }, params: { id }, headers, body, json, refuse }) => {
     const result = await services.sales.orders.refund({ id, shopperId }, headers['Idempotency-Key'], body);
     if (!('refund' in result)) return refuseWith(refuse, result);
-    const [repaid] = await Promise.all([services.payments.repay(result.refund), services.caches.trySettle()]);
+    const repaid = await services.payments.repay(result.refund);
     return json(201, repaid, result.outcome === 'replayed' ? REPLAYED : undefined);
   },
 );

@@ -22,6 +22,7 @@ export class Caches extends CacheSet {
   readonly hotKeys: HotKeys;
   readonly #states: StateReader;
   readonly #source: OutboxSource;
+  readonly #database: Stores['database'];
 
   constructor(stores: Stores, onDue: (job: Upkeep) => void = () => {}) {
     const { runtime, redis, database } = stores;
@@ -29,6 +30,7 @@ export class Caches extends CacheSet {
       new OutboxSource(states, database, () => onDue('rebuildBloom'));
     super(runtime, { redis, addressId: database.addressId, source });
     const validator = this.core.validator as Validator;
+    this.#database = database;
     this.#states = validator.states;
     this.#source = validator.source as OutboxSource;
     this.hotKeys = new HotKeys(stores, () => onDue('warmHotKeys'));
@@ -49,7 +51,7 @@ export class Caches extends CacheSet {
   /** As `settle`, for a reply that must not wait for the cache. If the stores are slow or down, the bound stays 3 s. */
   async trySettle(): Promise<void> {
     const { runtime, redis } = this.#states;
-    if (redis.guard.shouldAvoid()) return;
+    if (redis.guard.shouldAvoid() || this.#database.guard.shouldAvoid()) return;
     const replay = this.#source.replay();
     runtime.defer('replaying a write', replay);
     await within(replay, runtime.settings.timeoutMs / 4, 'A replay').catch(() => {});

@@ -46,10 +46,12 @@ export interface Statistics {
 /** A shopper's whole history is cached, and a range is cut from it, so no query can add a key. */
 export class OrderStatistics {
   readonly #timeZone: string;
+  readonly #caches: Caches;
   readonly #histories: Cache<PeriodFigures[]>;
 
   constructor(database: Database, caches: Caches, timeZone: TimeZone) {
     this.#timeZone = timeZone.name;
+    this.#caches = caches;
     // A key is "<time zone> <day or month> <shopper>". With the zone in it, a change of that setting shows at once.
     this.#histories = caches.define({
       name: 'storefront.order-statistics',
@@ -69,6 +71,8 @@ export class OrderStatistics {
   async read(shopperId: string, query: StatisticsQuery, options?: ReadOptions): Promise<[Statistics, Tier]> {
     const { by, from = '0000', to = '9999-99-99' } = query;
     const key = `${this.#timeZone} ${by} ${shopperId}`;
+    // A payment does not wait for the cache, so the reader catches it up.
+    await this.#caches.trySettle();
     const { value: history = [], tier } = await this.#histories.read(key, { ...options, skipMemory: true });
     const periods = history.filter(({ period }) => period >= from.slice(0, period.length) && period <= to);
     return [{ by, timeZone: this.#timeZone, periods }, tier];

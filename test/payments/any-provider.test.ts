@@ -1,7 +1,6 @@
 import { parse } from 'csv-parse/sync';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { within } from '../../shared/runtime/time.ts';
 import {
   leaveOpen,
   linesOf,
@@ -207,11 +206,29 @@ test('support finds every attempt, refused or not, by any of its ids', async () 
   expect((await find('q=%00')).status).toBe(400);
 });
 
-test('a payment does not wait for a Redis that has stalled', async () => {
-  const sale = await openSale(start({ BREAKWATER_TIMEOUT_MS: '10000' }));
+test('a confirm, a capture and a refund send the cache nothing, not even in the background', async () => {
+  const sale = await openSale(api);
   const hold = await sale.hold('ann');
-  stores.faults.redis.stall();
-  expect((await within(sale.confirm(hold), 9000, 'The payment')).status).toBe(200);
+  await api.settled();
+  const meter = await stores.meter();
+  const { body: order } = await sale.confirm(hold);
+  await paid(order);
+  expect((await sale.refund(order, { a: 1 }, true)).status).toBe(201);
+  await api.settled();
+  expect(meter.redisCalls.join()).not.toContain(':cache:');
+  expect(meter.statements.join()).not.toContain('outbox');
+});
+
+test("a shop that keeps to the first release's recipe, and reports no capture, gets the answers that it acts on", async () => {
+  const sale = await openSale(api, { limitPerShopper: 2 });
+  const hold = await sale.hold('ann', { a: 2 });
+  const { body: order } = await sale.confirm(hold);
+  expect((await sale.refund(order, { a: 1 }, true)).body.amount).toBe(1000);
+  expect((await sale.confirm(hold)).body).toMatchObject({ id: order.id, total: 2000, refundedTotal: 1000 });
+
+  // When it changes over, it reports what it has captured, and from then on is told what to pay back.
+  expect((await paid(order, { amount: 2000 })).body).toMatchObject({ paymentState: 'paid', capturedTotal: 2000 });
+  expect((await sale.refund(order, { a: 1 }, true)).body).toMatchObject({ amount: 1000, amountToRepay: 1000 });
 });
 
 test('shoppers who poll their orders share statements', async () => {
