@@ -1,12 +1,13 @@
-import { type Context, type Handler, Hono } from 'hono';
+import { Hono } from 'hono';
 import { TrieRouter } from 'hono/router/trie-router';
 import type { Env } from '../shared/runtime/settings.ts';
 import { defaultHeaders } from './http/default-headers.ts';
 import { Problem, problemFor, sendProblem } from './http/problems.ts';
-import { JSON_HEADERS, replier, requestIdFor } from './http/reply.ts';
-import type { Route, Site } from './http/route.ts';
+import { replier } from './http/reply.ts';
+import type { Site } from './http/route.ts';
 import type { Platform } from './platform.ts';
-import { PRODUCT_PATH, productsFromMemory, readProduct, type Shortcut } from './routes/read-product.ts';
+import { handlerFor } from './routes/path-handler.ts';
+import { productsFromMemory, type Shortcut } from './routes/read-product.ts';
 import { loadRoutes, SECTIONS } from './routes/sections.ts';
 import { createServices, type Services } from './services.ts';
 import { isTracing } from './tracing/is-tracing.ts';
@@ -70,38 +71,6 @@ export function createApp(services: Services, { setup }: AppOptions = {}): Hono 
 
   for (const path of new Set(SECTIONS.flatMap(({ paths }) => paths))) app.all(toHonoPath(path), handlerFor(path, site));
   return app;
-}
-
-/** Serves every method of a path. It answers its own errors, whichever `onError` the app around it has. */
-function handlerFor(path: string, site: Site): Handler {
-  const { services, reply } = site;
-  let routes: Route[] | undefined;
-
-  async function serve(c: Context): Promise<Response> {
-    const method = c.req.method === 'HEAD' ? 'get' : c.req.method.toLowerCase();
-    if (method === 'get' && path === PRODUCT_PATH) return readProduct(c, services, reply);
-    // It promises to call no store, and `reply` may send the counters.
-    if (method === 'get' && path === '/health') {
-      return c.body('{"ok":true}', 200, {
-        ...JSON_HEADERS,
-        'X-Request-Id': requestIdFor(c.req.header('x-request-id')),
-      });
-    }
-    routes ??= (await loadRoutes(SECTIONS.filter(({ paths }) => paths.includes(path)))).filter(
-      ({ spec }) => spec.path === path,
-    );
-    const found = routes.find(({ spec }) => spec.method === method);
-    if (found?.serve !== undefined) return found.serve(c, site);
-    const Allow = routes.map(({ spec }) => spec.method.toUpperCase()).join(', ');
-    if (method === 'options') return reply(c, 204, null, { Allow, 'Cache-Control': 'no-store' });
-    throw new Problem(405, 'method_not_allowed', `This route takes ${Allow}.`, {}, { Allow });
-  }
-
-  const answer = (c: Context): Promise<Response> =>
-    serve(c).catch((error: unknown) => problemFor(error, c, services.runtime, reply));
-  const traced = async (c: Context): Promise<Response> =>
-    (await import('./tracing/spans.ts')).traceRequest(c, path, services.runtime, answer);
-  return (c) => (isTracing() ? traced(c) : answer(c));
 }
 
 function toHonoPath(template: string): string {
