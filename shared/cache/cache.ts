@@ -30,12 +30,15 @@ export class Cache<Value> {
   readonly #flights: SingleFlight<Value>;
   /** Keys that were served past their expiry, and wait for the next refresh. */
   readonly #expired = new Set<string>();
+  /** The tags of a key that has none of its own. Its copies share the list. */
+  readonly #familyOnly: string[];
   #refreshAt = 0;
   #logAt = 0;
 
   constructor(core: CacheCore, policy: Policy<Value>) {
     this.policy = policy;
     this.#core = core;
+    this.#familyOnly = withFamilies(policy.name, []);
     this.#memory = new MemoryTier(core, policy);
     this.#through = new ReadThrough(core, policy, this.#memory);
     this.#flights = new SingleFlight(core, (wanted) => this.#through.read(wanted));
@@ -162,10 +165,13 @@ export class Cache<Value> {
   /** A copy, else the fallback, else the error. Never an absence: an old "not found" could be a false one. */
   #staleIfError(error: unknown, { key, inline }: Wanted<Value>): Read<Value> {
     if (error instanceof LoadRefused) throw error.cause;
-    const { runtime } = this.#core;
+    const { runtime, log } = this.#core;
     const { name, fallback } = this.policy;
     const [copy, now] = [this.#memory.any(key), runtime.now()];
-    const hasCopy = copy?.value !== undefined && (inline === undefined || now < copy.expiresAt + inline.staleIfErrorMs);
+    // `getOrSet` cannot mark a value as stale, so it gets no copy whose invalidation may have been missed.
+    const hasCopy =
+      copy?.value !== undefined &&
+      (inline === undefined || (copy.generation === log.generation && now < copy.expiresAt + inline.staleIfErrorMs));
     if (!hasCopy && fallback === undefined) throw error;
     // In an outage every read comes here.
     if (now >= this.#logAt) {
@@ -203,7 +209,8 @@ export class Cache<Value> {
       throw new Fault('invalid_input', `A key's tags must be a list of ${MAX_TAGS_PER_KEY} at most.`);
     }
     for (const tag of tags) checkText(tag, 'tag');
+    const allTags = tags.length === 0 ? this.#familyOnly : withFamilies(name, tags);
     const aheadMs = expiry.mode === 'never' ? Number.NEGATIVE_INFINITY : 0;
-    return { key, name: nameOf(name, key), tags: withFamilies(name, tags), aheadMs, fromLeader: false, inline };
+    return { key, name: nameOf(name, key), tags: allTags, aheadMs, fromLeader: false, inline };
   }
 }

@@ -18,8 +18,8 @@ export interface Copy<Value = unknown> {
 }
 
 // What V8 takes for a copy beside its text and name: the objects, the string headers and the LRU's slots.
-const COPY_BYTES = 600;
-const TAG_BYTES = 200;
+const COPY_BYTES = 520;
+const TAG_BYTES = 250;
 const FULL = 0.99;
 const ADMITTED = 0.2;
 

@@ -8,7 +8,7 @@ interface Flight<Value> {
   version: Version;
 }
 
-/** Readers of one key share a read, as long as it is recent enough to be fresh for them. */
+/** Readers of one key share a read, as long as it is recent enough to be fresh for them. Callers keep it alive. */
 export class SingleFlight<Value> {
   readonly #core: CacheCore;
   readonly #read: (wanted: Wanted<Value>) => Promise<Read<Value>>;
@@ -45,6 +45,6 @@ export class SingleFlight<Value> {
       if (this.#flights.get(wanted.key)?.read === read) this.#flights.delete(wanted.key);
     });
     this.#flights.set(wanted.key, { read, startedAt: runtime.now(), version: log.version });
-    return runtime.share(read);
+    return read;
   }
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { product } from '../catalog/products.ts';
 import { eventually } from '../support/eventually.ts';
 import { startStores } from '../support/stores.ts';
 import { shelf } from './shelf.ts';
@@ -359,4 +360,15 @@ test('trySettle does not wait for a Redis that is down', async () => {
     caches.trySettle().then(() => ['trySettle']),
   ]);
   expect(first).toBe('trySettle');
+});
+
+test('concurrent writes through the API share their replays', async () => {
+  const { admin, caches } = shelf(stores);
+  await caches.replay();
+  const [meter, held] = [await stores.meter(), stores.faults.redis.holdReply('MGET')];
+  const writes = range(20).map((id) => admin.put(`/v1/admin/products/${id}`, product()));
+  await eventually(async () => (await stores.sql(`select from breakwater.products where id like 'k%'`)).length === 20);
+  held.release();
+  await Promise.all(writes);
+  expect(meter.statements.filter((text) => text.includes('outbox_state')).length).toBeLessThan(6);
 });

@@ -157,3 +157,13 @@ test('bad options are refused with their cause', async () => {
   await expect(cache.getOrSet('a', () => 1, { tags: 'users' })).rejects.toThrow(/tags must be a list/);
   await expect(cache.invalidateTags([7])).rejects.toThrow(/cache tag/);
 });
+
+test('a copy whose invalidation an idle instance has missed does not stand in for a failed load', async () => {
+  const open = fleetOn('Upstash');
+  const [idle, writer] = [open(), open()];
+  await idle.getOrSet('a', () => 'old');
+  await writer.invalidate('a');
+  await stores.redis.del('bw:kv:log:v2');
+  await pastBound(1000);
+  await expect(idle.getOrSet('a', () => Promise.reject(new Error('Gone')))).rejects.toThrow('Gone');
+});
