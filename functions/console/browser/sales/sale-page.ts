@@ -28,7 +28,10 @@ export function salePage({ query: { id = '' }, signal }: Visit): Content {
       panel.element.hidden = false;
     }
     const queue = sale.queue && (await accepted(api.queueAdmin.report(id, POLLED)));
-    return [card('Stock', stockBar(sale), itemsTable(sale)), queue && queueCard(sale, queue)];
+    // Below the controls, so that it does not move them from under the pointer.
+    const pause =
+      sale.paused && sale.state !== 'ended' && notice('warn', 'Paused. Holds that exist can still be paid.');
+    return [pause, card('Stock', stockBar(sale), itemsTable(sale)), queue && queueCard(sale, queue)];
   }
 
   const view = live(1000, signal, draw);
@@ -44,8 +47,7 @@ function describe(sale: Sale): Content {
     `holds last ${duration(sale.holdSeconds * 1000)}`,
   ];
   const title = heading(sale.title ?? sale.id, badge(sale.state), h('small', {}, timingOf(sale)));
-  const pause = sale.paused && sale.state !== 'ended' && notice('warn', 'Paused. Holds that exist can still be paid.');
-  return [title, muted(terms.filter(Boolean).join(' · ')), pause];
+  return [title, muted(terms.filter(Boolean).join(' · '))];
 }
 
 function itemsTable({ items, currency }: Sale): HTMLElement {
