@@ -1,0 +1,24 @@
+import type { EntryRecord } from '../queue/entry-schema.ts';
+import type { Order, Refund } from '../sales/order-schema.ts';
+import type { Reservation } from '../sales/reservation-schema.ts';
+import type { SaleRecord } from '../sales/sale-records.ts';
+import type { EventType } from '../webhooks/event-types.ts';
+
+interface EventData {
+  'order.created': Order;
+  'order.paid': Order;
+  'order.refunded': Order & { refund: Refund };
+  'refund.failed': Order & { refund: Refund };
+  'reservation.expired': Reservation;
+  'reservation.cancelled': Reservation;
+  'entry.offered': EntryRecord;
+  'entry.missed': EntryRecord;
+  'sale.sold_out': SaleRecord;
+  'sale.ended': SaleRecord;
+  'webhook.test': { webhookId: string };
+}
+
+type SentType = EventType | 'webhook.test';
+
+/** The body of a webhook's message. Checking `type` narrows `data`. */
+export type WebhookEvent = { [Type in SentType]: { type: Type; timestamp: string; data: EventData[Type] } }[SentType];
