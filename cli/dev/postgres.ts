@@ -66,7 +66,15 @@ async function createCluster(launch: Launch, { dir, password }: StoreOptions): P
 
 async function serve(launch: Launch, options: StoreOptions): Promise<LocalStore> {
   const { password, port = await freePort(), settings } = options;
-  const config = { listen_addresses: LOOPBACK, port, unix_socket_directories: '', max_connections: 400, ...settings };
+  const config = {
+    listen_addresses: LOOPBACK,
+    port,
+    unix_socket_directories: '',
+    max_connections: 400,
+    // The role has the name of our schema, so by default a shop's own "products" and "orders" would mean ours.
+    search_path: 'public,"$user"',
+    ...settings,
+  };
   const child = await startChild({
     name: 'PostgreSQL',
     command: launch.postgres,

@@ -26,6 +26,7 @@ export type { JoinOptions, QueueProgress, WaitOptions } from './join-queue.ts';
 export type { CallOptions, KeyedOptions } from './requests.ts';
 export { BreakwaterError, type Refusal, type Result } from './results.ts';
 export type { Cart } from './storefront.ts';
+export type { WebhookEvent } from './webhook-event.ts';
 export type { ClientOptions };
 export interface Client extends SellingCalls, QueueCalls, PaymentCalls, StorefrontCalls, LockCalls {
   admin: SellingCalls['admin'] & OperatingCalls;

@@ -4,6 +4,7 @@ export const EVENT_TYPES = [
   'order.refunded',
   'refund.failed',
   'reservation.expired',
+  'reservation.cancelled',
   'entry.offered',
   'entry.missed',
   'sale.sold_out',

@@ -22,6 +22,16 @@ test('a hold that runs out is announced once, with its shopper', async () => {
   ]);
 });
 
+test('a hold that is cancelled is announced once, with its shopper, but not in a rehearsal', async () => {
+  const [sale, rehearsal] = [await openSale(api), await openSale(api, { rehearsal: true })];
+  const holds = [await sale.hold('ann'), await rehearsal.hold('ann')];
+  for (const { id } of [...holds, ...holds]) await api.server.post(`/v1/reservations/${id}/cancel`);
+  expect(await eventsOf(sale)).toMatchObject([
+    { type: 'reservation.cancelled', shopper_id: 'ann', data: { id: holds[0].id, state: 'cancelled' } },
+  ]);
+  expect(await eventsOf(rehearsal)).toEqual([]);
+});
+
 test('a sale is announced as sold out when its last unit is paid for, and again after a restock', async () => {
   const sale = await openSale(api, { stock: { a: 1, b: 1 } });
   await sale.buy('ann');

@@ -9,6 +9,10 @@ begin
   end if;
   if hold.state <> 'cancelled' then
     update breakwater.reservations set state = 'cancelled' where id = hold.id returning * into hold;
+    if breakwater.wants_event('reservation.cancelled') then
+      perform breakwater.emit_event('reservation.cancelled', breakwater.reservation_json(hold), hold.shopper_id)
+      from breakwater.sales where id = hold.sale_id and not rehearsal;
+    end if;
   end if;
   return json_build_object('outcome', 'done', 'reservation', breakwater.reservation_json(hold));
 end $$;
