@@ -20,7 +20,7 @@ test('changes of every kind share one statement and one outbox row, and each get
     reservations.cancel({ id: kept.id, shopperId: 'stranger' }),
     orders.refund({ id: order.id }, 'key', { lines: [{ itemId: 'a', quantity: 1 }], restock: true, reason: null }),
     admin.adjustStock(sale.id, 'key', { itemId: 'a', delta: -9, reason: 'all that is free by now' }),
-    ...paid.map(({ id }) => orders.confirm({ id }, `pay-${id}`)),
+    ...paid.map(({ id }) => orders.confirm({ id }, { paymentRef: `pay-${id}` })),
   ]);
   expect(results).toMatchObject([
     { reservation: { id: kept.id, extended: true } },
