@@ -12,6 +12,13 @@ import type { Offers } from './offers.ts';
 import type { ChallengeKind } from './terms-schema.ts';
 import type { StoredEntry, Tickets } from './tickets.ts';
 
+/** One statement at a time, since entries would only wait for each other at the queue's lock. */
+const LIMITS = { what: 'The queue', maxBatchSize: 500, maxRunning: 1, maxPending: 20_000 };
+
+const READ = `
+  select breakwater.current_entry(asked ->> 0, asked ->> 1) as stored
+  from jsonb_array_elements($1) with ordinality reads (asked, place) order by place`;
+
 export interface EntryRequest {
   shopperId: string;
   lines: Line[];
@@ -51,12 +58,23 @@ export class Entries {
   readonly #stores: Stores;
   readonly #options: EntriesOptions;
   readonly #batchers: LRUCache<string, Batcher<EntryRequest, Decision>>;
+  readonly #reads: Batcher<[saleId: string, shopperId: string], StoredEntry | null>;
   readonly #known = new LRUCache<string, true>({ max: 256 });
 
   constructor(stores: Stores, options: EntriesOptions) {
     this.#stores = stores;
     this.#options = options;
     this.#batchers = new LRUCache({ max: 256, memoMethod: (saleId) => this.#batcherFor(saleId) });
+    // A round of offers calls many shoppers at once.
+    this.#reads = new Batcher(stores.runtime, {
+      ...LIMITS,
+      gatherMs: 20,
+      timeoutMs: 4 * stores.runtime.settings.timeoutMs,
+      run: async (asked) => {
+        const rows = await stores.database.query<{ stored: StoredEntry | null }>(READ, [JSON.stringify(asked)]);
+        return rows.map(({ stored }) => stored);
+      },
+    });
   }
 
   async enter(saleId: string, request: EntryRequest): Promise<EntryRefusal | (Accepted & { entry: Entry })> {
@@ -71,7 +89,7 @@ export class Entries {
   }
 
   async current(saleId: string, shopperId: string): Promise<Entry | undefined> {
-    const stored = await call<StoredEntry | null>(this.#stores.database, 'current_entry', [saleId, shopperId], {});
+    const stored = await this.#reads.add([saleId, shopperId]);
     if (stored?.entry.state === 'waiting') this.#options.offers.nudge(saleId);
     return stored === null ? undefined : this.#options.tickets.attach(stored);
   }
@@ -88,12 +106,8 @@ export class Entries {
   #batcherFor(saleId: string): Batcher<EntryRequest, Decision> {
     const { runtime } = this.#stores;
     return new Batcher(runtime, {
-      what: 'The queue',
+      ...LIMITS,
       run: (requests) => this.#commit(saleId, requests),
-      maxBatchSize: 500,
-      // They would only wait for each other at the queue's lock.
-      maxRunning: 1,
-      maxPending: 20_000,
       timeoutMs: Math.max(10_000, runtime.settings.timeoutMs),
     });
   }

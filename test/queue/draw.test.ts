@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { inMs, leaveOpen, someoneWaitsForLock, times, useShop } from '../sales/sale-kit.ts';
-import { HOUR_MS, openDraw, openQueue, orderOf, sha256 } from './queue-kit.ts';
+import { inMs, someoneWaitsForLock, times, useShop } from '../sales/sale-kit.ts';
+import { HOUR_MS, leaveEntryOpen, openDraw, openQueue, orderOf, sha256 } from './queue-kit.ts';
 
 const { stores, start } = await useShop();
 
@@ -52,8 +52,7 @@ test('the secret is in no reply before the draw', async () => {
 
 test('an entry that is being committed at the start is in the draw', async () => {
   const sale = await openDraw(start());
-  const request = JSON.stringify([{ shopperId: 'ann', lines: [{ itemId: 'a', quantity: 1 }], passed: 'key' }]);
-  const commit = await leaveOpen(stores, 'select breakwater.enter_queue($1, $2)', [sale.id, request]);
+  const commit = await leaveEntryOpen(stores, sale, 'ann');
   await stores.sql(`update breakwater.sales set starts_at = now() where id = $1`, [sale.id]);
   const advancing = sale.advance();
   await someoneWaitsForLock(stores);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { linesOf, openSale, outcomeOf, tally, times, useShop } from '../sales/sale-kit.ts';
-import { JWT_ENV, jwtFor } from './queue-kit.ts';
+import { linesOf, openSale, outcomeOf, someoneWaitsForLock, tally, times, useShop } from '../sales/sale-kit.ts';
+import { JWT_ENV, jwtFor, leaveEntryOpen, openQueue } from './queue-kit.ts';
 
 const { stores, start } = await useShop();
 
@@ -79,4 +79,15 @@ describe.each([
     const uncapped = await open({});
     expect(tally(await times(10, (n) => uncapped.byToken(`fan-${n}`, {}, from('192.0.2.1'))))).toEqual({ 201: 10 });
   });
+});
+
+test('an entry and a direct reservation that race with one identity do not both get in', async () => {
+  const api = start();
+  const sale = await openQueue(api, { eligibility: { onePerIdentity: true } });
+  const commit = await leaveEntryOpen(stores, sale, 'ann', 'card');
+  const body = { lines: linesOf({ a: 1 }), identity: 'card' };
+  const reserving = api.shopper('bob').post(`${sale.path}/reservations`, body, { 'Idempotency-Key': 'key' });
+  await someoneWaitsForLock(stores);
+  await commit();
+  expect(outcomeOf(await reserving)).toBe('409 identity_used');
 });

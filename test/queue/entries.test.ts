@@ -1,6 +1,16 @@
 import { expect, test } from 'vitest';
-import { inMs, leaveOpen, linesOf, openSale, outcomeOf, tally, times, useShop } from '../sales/sale-kit.ts';
-import { HOUR_MS, openDraw, openQueue } from './queue-kit.ts';
+import {
+  inMs,
+  leaveOpen,
+  linesOf,
+  openSale,
+  outcomeOf,
+  someoneWaitsForLock,
+  tally,
+  times,
+  useShop,
+} from '../sales/sale-kit.ts';
+import { HOUR_MS, leaveEntryOpen, openDraw, openQueue } from './queue-kit.ts';
 
 const { stores, start } = await useShop();
 
@@ -13,6 +23,15 @@ test('a shopper has one entry, however often and wherever they send it', async (
   expect(replies[0].body).toMatchObject({ state: 'waiting', inDraw: true, reservation: null });
   expect((await sale.current('ann')).body).toEqual(replies[0].body);
   expect((await sale.current('bob')).status).toBe(404);
+});
+
+test('a repeat that meets the first entry uncommitted waits for it, and gets it', async () => {
+  const sale = await openDraw(start());
+  const commit = await leaveEntryOpen(stores, sale, 'ann');
+  const repeat = sale.enter('ann');
+  await someoneWaitsForLock(stores);
+  await commit();
+  expect(outcomeOf(await repeat)).toBe('200');
 });
 
 test('an entry whose reply was lost is there for the repeat', async () => {
@@ -28,6 +47,14 @@ test("entries share statements, and do not wait for the sale's lock", async () =
   expect(tally(await times(600, (n) => sale.enter(`fan-${n}`)))).toEqual({ 201: 600 });
   expect(meter.statements.length).toBeLessThan(10);
   await commit();
+});
+
+test('shoppers who read their entries at once share statements, and each gets their own', async () => {
+  const sale = await openDraw(start());
+  const entries = await times(300, (n) => sale.entry(`fan-${n}`));
+  const meter = await stores.meter();
+  expect((await times(300, (n) => sale.current(`fan-${n}`))).map(({ body }) => body)).toEqual(entries);
+  expect(meter.statements.length).toBeLessThan(10);
 });
 
 test('an entry that could never be filled is refused, alone', async () => {

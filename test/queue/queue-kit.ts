@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { SignJWT } from 'jose';
 import { expect } from 'vitest';
-import { inMs, linesOf, openSale } from '../sales/sale-kit.ts';
+import { inMs, leaveOpen, linesOf, openSale } from '../sales/sale-kit.ts';
 
 export const HOUR_MS = 3_600_000;
 
@@ -40,6 +40,12 @@ export async function openQueue(api, { queue = {}, ...terms } = {}) {
 /** One that starts when the test calls `start`. */
 export const openDraw = (api, terms = {}) =>
   openQueue(api, { startsAt: inMs(HOUR_MS), endsAt: inMs(2 * HOUR_MS), ...terms });
+
+/** Makes an entry in a transaction that stays open, and returns the function that commits it. */
+export function leaveEntryOpen(stores, sale, shopperId: string, identity = undefined) {
+  const request = { shopperId, lines: linesOf({ a: 1 }), passed: 'key', applicant: { hasKey: true, identity } };
+  return leaveOpen(stores, 'select breakwater.enter_queue($1, $2)', [sale.id, JSON.stringify([request])]);
+}
 
 export function queueOn(api, opened) {
   const path = `/v1/sales/${opened.id}`;
