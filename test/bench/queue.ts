@@ -1,12 +1,13 @@
 import { checkDraw } from '../../cli/draw-check.ts';
 import { createClient } from '../../shared/client/client.ts';
 import { contest, median, metered, OURS, startEntrant, usageOf } from './contest.ts';
-import { drive, pace } from './load.ts';
+import { drive } from './load.ts';
 import { enter, openQueue, pollers, seedEntries, startQueue, watch } from './queue-crowd.ts';
 import { ceiling, figure, table, throughputReport } from './report.ts';
 import { seedCatalog } from './shop.ts';
 
 const RIVALS = ['ticket-cursor', 'ticket-cursor-tuned'];
+const FLEET_CONNECTIONS = 640;
 
 /** `--only` picks among the blocks. */
 export async function queue(stores, options) {
@@ -89,21 +90,25 @@ async function fleetPolls(stores, { size }) {
     }
     await drive({ urls: fleet.urls, next, seconds: seconds / 2 });
     stores.setDelay(2);
-    const f = await metered(stores, fleet, () =>
-      pace({ urls: fleet.urls, next, seconds, perSecond: perSecond / instances }),
-    );
+    // A closed loop with pauses, so that a machine that cannot keep up shows a lower rate and opens no more sockets.
+    const paced = { connections: FLEET_CONNECTIONS, pauseMs: (1000 * FLEET_CONNECTIONS) / perSecond };
+    const f = await metered(stores, fleet, () => drive({ urls: fleet.urls, next, seconds, ...paced }));
     const billed = name === OURS ? ceiling(f.billed / 1000, 0.01) : f.billed / 1000;
     rows.push([
       name === OURS ? OURS : 'ticket and cursor',
       waiting,
       instances,
+      perSecond,
       f.perSecond,
       f.p99Ms,
       billed,
       f.statements / 1000,
     ]);
   }
-  return table(['Server', 'Waiting', 'Instances', 'Polls/s', 'p99 ms', 'Billed a poll', 'SQL a poll'], rows);
+  return table(
+    ['Server', 'Waiting', 'Instances', 'Polls/s as told', 'Polls/s made', 'p99 ms', 'Billed a poll', 'SQL a poll'],
+    rows,
+  );
 }
 
 async function raceOnEachRuntime(stores, { runtimes, delays, rounds }, turns) {
