@@ -10,15 +10,15 @@ const READY_TURNS = 7;
 const MIN_READY_MS = 100;
 /** Slower turns leave time to poll with the script. */
 const MAX_TURN_MS = 70;
-/** Only the script keeps a waiter's place, which lapses after 1.4 s. */
-const MAX_READING_MS = 900;
+/** Only the script keeps a waiter's place, which lapses after 1.4 s, and the next poll may be 400 ms away. */
+const MAX_READING_MS = 700;
 /** A waiter learns of its lease a little after it began, which must be a small part of it. */
 const MIN_TTL_MS = 1000;
 
 /** The first line of a name's value: see lua/state.lua. */
 interface StoredLock {
   token: string;
-  /** Lua writes an empty list as an object. */
+  /** Redis's Lua writes an empty list as an object. */
   leases: Record<number, { owner: string; leaseId: string; expiresAt: number }>;
   changedAt: number;
   turnMs: number;

@@ -66,7 +66,7 @@ function gapInBriskQueue({ turnsAhead, meanTurnMs, quietMs }: Place, ageMs: numb
   const earlyMs = dueInMs > NEAR_TURNS * meanTurnMs ? Math.max(1.2 * meanTurnMs, 0.08 * dueInMs) : 0;
   const shortestMs = Math.max(MIN_GAP_MS, Math.min(measuredMs, meanTurnMs) / POLLS_PER_ROUND_TRIP);
   const overdueMs = quietMs - meanTurnMs;
-  return Math.max(shortestMs * Math.max(1, turnsAhead - 1.5), dueInMs - earlyMs, overdueMs / 4);
+  return Math.min(MAX_GAP_MS, Math.max(shortestMs * Math.max(1, turnsAhead - 1.5), dueInMs - earlyMs, overdueMs / 4));
 }
 
 /** Random, so that contenders who split a vote or collide do not meet again. */

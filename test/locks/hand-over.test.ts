@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, afterEach, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { RedisStore } from '../../shared/locks/redis-store.ts';
+import { waitForTurn } from '../../shared/locks/waiting.ts';
 import { connectStores } from '../../shared/stores.ts';
 import { eventually } from '../support/eventually.ts';
 import { PATIENT, startStores } from '../support/stores.ts';
@@ -99,3 +100,22 @@ test('a brisk queue keeps its promises when replies of every kind are lost', asy
 });
 
 test('a brisk queue keeps its promises over plain Redis', () => contend('plain redis', 200));
+
+test('a waiter far back in a brisk queue still polls often enough to keep its place', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const place = {
+    ticket: 1,
+    waitersAhead: 200,
+    turnsAhead: 201,
+    turnMs: 50,
+    meanTurnMs: 50,
+    quietMs: 0,
+    isBrisk: true,
+  };
+  const ask = vi.fn(async () => ({ outcome: 'busy', reason: 'held', remainingMs: 1, place }));
+  const waiting = waitForTurn(ask, 2000);
+  await vi.advanceTimersByTimeAsync(2000);
+  await waiting;
+  expect(ask).toHaveBeenCalledTimes(1 + 2000 / 400);
+});
