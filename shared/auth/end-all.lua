@@ -7,11 +7,10 @@
 
 local sessions, note, now, id = KEYS[1], KEYS[2], tonumber(ARGV[1]), ARGV[2]
 
-if id ~= '' then
-  if expiry_of(redis.call('HGET', sessions, id)) <= now then
-    return redis.call('GET', note) == id and 'done' or 'session_ended'
-  end
-  redis.call('SET', note, id, 'EX', ARGV[3])
+if id ~= '' and expiry_of(redis.call('HGET', sessions, id)) <= now then
+  return redis.call('GET', note) == id and 'done' or 'session_ended'
 end
+-- First, since a full Redis lets a script go on once it has deleted.
 redis.call('DEL', sessions)
+if id ~= '' then redis.call('SET', note, id, 'EX', ARGV[3]) end
 return 'done'

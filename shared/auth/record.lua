@@ -15,8 +15,9 @@ local function touch(sessions, id, now)
   local rest, ends, idle = record:match('^%d+( (%d+) (%d+) .*)')
   local slid = math.min(now + idle, tonumber(ends))
   if slid - expiry > idle / 100 then
+    -- A full Redis refuses the write. The session is live all the same.
+    if redis.pcall('HSET', sessions, id, whole(slid) .. rest) ~= 0 then return record end
     record = whole(slid) .. rest
-    redis.call('HSET', sessions, id, record)
     redis.call('PEXPIRE', sessions, slid - now, 'GT')
   end
   return record
