@@ -14,6 +14,10 @@ function createApp(env) {
       await new Promise((resolve) => setTimeout(resolve, 50));
       return c.json(++runs);
     })
+    .get('/time', async (c) => {
+      const load = () => new Promise((resolve) => setTimeout(() => resolve(Date.now()), 50));
+      return c.json(await cache.getOrSet('time', load, { ttlMs: 100, staleMs: 600_000 }));
+    })
     .post('/runs', async (c) => c.json((await cache.invalidateTags('runs')) ?? runs));
 }
 

@@ -153,7 +153,7 @@ test('a write in SQL invalidates the tag of its row, and a truncate those of all
   expect(await after('truncate goods')).toEqual(['4', '5']);
 });
 
-test("on workerd, a crowd runs the route once, with no waitUntil of the shop's own", async () => {
+test("on workerd, a crowd runs the route once, and a refresh outlives its request, with no waitUntil of the shop's own", async () => {
   const dir = scratchDir();
   stores.onStop(dir.remove);
   const outfile = join(dir.path, 'worker.js');
@@ -171,5 +171,7 @@ test("on workerd, a crowd runs the route once, with no waitUntil of the shop's o
   // Each instance has a port, and so a key, of its own.
   expect(await runs()).toEqual([1, 1]);
   expect(new Set((await crowd()).map(({ text }) => text))).toEqual(new Set(['2']));
+  const first = (await fleet.public.get('/time')).body;
+  await eventually(async () => (await fleet.public.get('/time')).body > first);
   expect(fleet.logs()).not.toMatch(/fault|different request/);
 });

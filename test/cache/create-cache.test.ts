@@ -167,3 +167,13 @@ test('a copy whose invalidation an idle instance has missed does not stand in fo
   await pastBound(1000);
   await expect(idle.getOrSet('a', () => Promise.reject(new Error('Gone')))).rejects.toThrow('Gone');
 });
+
+test("on a shop's own Lambda, a refresh ends before the read that started it", async () => {
+  vi.stubEnv('AWS_LAMBDA_FUNCTION_NAME', 'shop');
+  onTestFinished(vi.unstubAllEnvs);
+  const [cache, options] = [fleetOn('Upstash')(), { ttlMs: 300, staleMs: 60_000 }];
+  await cache.getOrSet('a', () => 'old', options);
+  await sleep(805);
+  expect(await cache.getOrSet('a', () => sleep(50, 'new'), options)).toBe('old');
+  expect(await stores.redis.get(`bw:kv:entry:kv-${names}:a:v2`)).toContain('new');
+});
