@@ -36,7 +36,14 @@ select
     where sale_id = $1 order by position
   ) as items,
   array(
-    select shopper_id from owned group by shopper_id having sum(held + sold) > sale.limit_per_shopper limit 100
+    select shopper_id from owned group by shopper_id having sum(held + sold) > sale.limit_per_shopper
+    union
+    -- Each sale of a group counts against its own limit, so the highest of those that a shopper has units in applies.
+    select shopper_id from breakwater.sales other join breakwater.reservations on sale_id = other.id
+    where other.limit_group = sale.limit_group and other.rehearsal = sale.rehearsal
+      and state in ('held', 'confirmed') and units > 0 and (state = 'confirmed' or expires_at > now())
+    group by shopper_id having bool_or(other.id = sale.id) and sum(units) > max(other.limit_per_shopper)
+    limit 100
   ) as "overLimit",
   array(
     select distinct id::text from (

@@ -2,6 +2,8 @@ import type { HoldRequest } from './decisions.ts';
 
 export const ALL_BUCKETS: number[] = Array.from({ length: 256 }, (_, bucket) => bucket);
 
+/** Each read of a few buckets counts for this much of a bucket's length: about 2,000 holds. */
+const CHARACTERS_PER_READ = 100;
 const FNV_OFFSET = 0x811c9dc5;
 const FNV_PRIME = 0x01000193;
 const encoder = new TextEncoder();
@@ -33,17 +35,24 @@ function fingerprintsOf({ shopperId, key }: HoldRequest): number[] {
 export class HolderFilter {
   readonly version: string;
   readonly #buckets = new Map<number, string>();
+  #reads = 0;
 
   constructor(version: string) {
     this.version = version;
   }
 
-  static bucketsFor(requests: HoldRequest[]): number[] {
-    return [...new Set(requests.flatMap(fingerprintsOf).map((print) => print & 0xff))];
+  /** Undefined unless every bucket is here. */
+  get whole(): string[] | undefined {
+    if (this.#buckets.size < ALL_BUCKETS.length) return undefined;
+    return ALL_BUCKETS.map((bucket) => this.#buckets.get(bucket) ?? '');
   }
 
-  get isComplete(): boolean {
-    return this.#buckets.size === ALL_BUCKETS.length;
+  /** Only the buckets that these requests need, until so many reads were made that all of them cost no more. */
+  bucketsToRead(requests: HoldRequest[], isCurrent: boolean): number[] {
+    const [sample] = this.#buckets.values();
+    const isPartial = isCurrent && sample !== undefined && this.#buckets.size < ALL_BUCKETS.length;
+    if (isPartial && ++this.#reads > sample.length / CHARACTERS_PER_READ) return ALL_BUCKETS;
+    return [...new Set(requests.flatMap(fingerprintsOf).map((print) => print & 0xff))];
   }
 
   fill(buckets: number[], texts: string[]): void {

@@ -14,14 +14,14 @@ export interface LiveSale {
 
 /** The sales that this instance was asked about lately. */
 export class LiveSales {
-  readonly ids: SaleIds;
+  readonly #ids: SaleIds;
   readonly #context: SaleContext;
   readonly #known = new LRUCache<string, LiveSale>({ max: 128 });
   /** Apart, so that made-up ids cannot push a real sale out. */
   readonly #unproved = new LRUCache<string, LiveSale>({ max: 128 });
 
   constructor(context: SaleContext) {
-    this.ids = new SaleIds(context);
+    this.#ids = new SaleIds(context);
     this.#context = context;
   }
 
@@ -40,7 +40,7 @@ export class LiveSales {
 
   #create(id: string): LiveSale {
     const context = this.#context;
-    const snapshot = new SharedSnapshot(context, this.ids, id);
+    const snapshot = new SharedSnapshot(context, this.#ids, id);
     return { snapshot, status: new StatusReader(context, snapshot), gate: new SaleGate(context, snapshot, id) };
   }
 }

@@ -12,8 +12,6 @@ export type WantsSnapshot = 'always' | 'if_leased' | 'never';
 interface GateState {
   refusedFromMemory: number;
   wantsSnapshot: WantsSnapshot;
-  /** Of a holder filter that need not be sent. */
-  knownVersion: string | null;
 }
 
 /** PostgreSQL's answer to a batch of requests. */

@@ -2,6 +2,7 @@ import { BULK, type Database } from '../postgres/database.ts';
 import { Fault } from '../runtime/fault.ts';
 import type { Page, PageRequest } from './pages.ts';
 import type { SaleChanges } from './sale-changes.ts';
+import { outlastCopiesOfIds } from './sale-ids.ts';
 import { readSale, type SaleRecord, type SaleSearch, searchSales, stateAt } from './sale-records.ts';
 import type { Movement, Sale, SaleInput, StockChange } from './sale-schema.ts';
 import { call, list } from './statements.ts';
@@ -22,6 +23,9 @@ export type Adjustment =
 export type Steering = { outcome: 'saved'; sale: Sale } | { outcome: 'not_found' };
 
 export type Deletion = { outcome: 'deleted' | 'not_found' | 'sale_in_use' };
+
+/** See save_sale.sql. */
+type Condition = { createKey?: string; revision?: number };
 
 /** Hears of each committed change, with the sale as it now is unless it was deleted. */
 export type SaleListener = (id: string, sale?: SaleRecord) => Promise<void>;
@@ -92,8 +96,11 @@ export class SaleAdmin {
     return list(this.#database, 'ledger_of_sale', [id, cursor ?? 0], limit);
   }
 
-  #save<Result>(id: string, terms: SaleInput, condition: { createKey?: string; revision?: number }): Promise<Result> {
-    return this.#announce(call(this.#database, 'save_sale', [id, JSON.stringify(terms), JSON.stringify(condition)]));
+  async #save<Result extends { outcome: string }>(id: string, terms: SaleInput, condition: Condition): Promise<Result> {
+    const values = [id, JSON.stringify(terms), JSON.stringify(condition)];
+    const result = await this.#announce<Result>(call(this.#database, 'save_sale', values));
+    if (result.outcome === 'created' || result.outcome === 'replayed') await outlastCopiesOfIds(this.#database);
+    return result;
   }
 
   async #announce<Result>(write: Promise<{ sale?: SaleRecord }>): Promise<Result> {

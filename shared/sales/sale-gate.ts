@@ -107,8 +107,8 @@ export class SaleGate {
     if (batch.length === 0) return;
     const askedAt = this.#context.runtime.now();
     const requests = batch.map(({ request }) => request);
-    const verdict = await this.#shared.run(wants === 'always', (refusedFromMemory, knownVersion) =>
-      this.#statement.run(requests, { refusedFromMemory, wantsSnapshot: wants, knownVersion }),
+    const verdict = await this.#shared.run(wants === 'always', (refusedFromMemory) =>
+      this.#statement.run(requests, { refusedFromMemory, wantsSnapshot: wants }),
     );
     const hasWon = verdict?.decisions.some(({ outcome }) => outcome === 'held');
     this.#lastWin = verdict?.free && hasWon ? { at: askedAt, free: verdict.free } : undefined;

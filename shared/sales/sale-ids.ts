@@ -1,16 +1,29 @@
+import type { Database } from '../postgres/database.ts';
 import { ignoreOutage } from '../runtime/fault.ts';
+import { sleep } from '../runtime/time.ts';
 import { RecentCopies } from './recent-copies.ts';
 import type { SaleContext } from './sale-context.ts';
+import { MAX_AGE_MS } from './snapshot.ts';
+import { call } from './statements.ts';
 
 const WARY_MS = 10_000;
 const MAX_IDS = 50_000;
+/** How long a copy of the ids is in use, with a margin for slow calls. */
+const COPY_LIFE_MS = 1.25 * MAX_AGE_MS;
 
-const IDS = `select array(select id from breakwater.sales limit ${MAX_IDS + 1}) as ids`;
+const COPY_AGE = `
+  select (extract(epoch from clock_timestamp()) * 1000 - last_value)::float8 as "ageMs" from breakwater.sale_ids_copied_at`;
+
+/** Call it after a new sale's commit. Once it resolves, no instance takes that sale's id for a made-up one. */
+export async function outlastCopiesOfIds(database: Database): Promise<void> {
+  const copy = await database.one<{ ageMs: number }>(COPY_AGE).catch(ignoreOutage);
+  const leftMs = COPY_LIFE_MS - Math.max(0, copy?.ageMs ?? 0);
+  if (leftMs > 0) await sleep(leftMs);
+}
 
 /**
  * Keeps made-up ids away from PostgreSQL. An instance asks it about one unfamiliar id at a time. Others, and for ten
- * seconds after a miss all, are looked up in the fleet's copy of the ids. A sale newer than that copy never gets here,
- * since saving it leaves a mark in Redis.
+ * seconds after a miss all, are looked up in the fleet's copy of the ids.
  */
 export class SaleIds {
   readonly #now: () => number;
@@ -20,11 +33,7 @@ export class SaleIds {
 
   constructor(context: SaleContext) {
     this.#now = context.runtime.now;
-    this.#copies = new RecentCopies(
-      context,
-      'ids',
-      async () => (await context.database.one<{ ids: string[] }>(IDS)).ids,
-    );
+    this.#copies = new RecentCopies(context, 'ids', () => call(context.database, 'copy_sale_ids', [MAX_IDS + 1], {}));
   }
 
   async mayExist(id: string): Promise<boolean> {
@@ -46,9 +55,5 @@ export class SaleIds {
     if (id !== this.#onTrial) return;
     this.#onTrial = undefined;
     if (exists) this.#waryUntil = 0;
-  }
-
-  forget(): string[] {
-    return this.#copies.forget(['all']);
   }
 }

@@ -1,16 +1,20 @@
+import { BULK } from '../postgres/database.ts';
 import { Batcher } from '../runtime/batcher.ts';
 import { sleep } from '../runtime/time.ts';
 import type { HoldRequest, Refusal } from './decisions.ts';
+import { ALL_BUCKETS } from './holder-filter.ts';
 import type { SaleContext } from './sale-context.ts';
 import type { SaleIds } from './sale-ids.ts';
-import { MAX_AGE_MS, type Taken } from './snapshot.ts';
+import { MAX_AGE_MS, type Snapshot, type Taken } from './snapshot.ts';
 import { type Doubt, SnapshotMemory } from './snapshot-memory.ts';
-import { type Admission, SnapshotStore } from './snapshot-store.ts';
+import { type Admission, type Holders, LOCK_MS, SnapshotStore } from './snapshot-store.ts';
 import { call } from './statements.ts';
 
 const POLL_MS = 50;
 /** After this long an instance stops waiting for the elected one, and asks PostgreSQL itself. */
 export const PATIENCE_MS = 1000;
+/** An instance that has seen no sign of another for this long takes a missing snapshot without an election. */
+const ALONE_MS = 10_000;
 
 /** `outdated`: Redis has one from before this instance changed the sale. `down`: Redis did not answer. */
 export type Reading = 'found' | 'missing' | 'no_sale' | 'outdated' | 'down';
@@ -22,7 +26,7 @@ export interface Asker {
 }
 
 /** A statement that may take a snapshot. Null if there is no such sale. */
-type Statement<Result> = (refusedFromMemory: number, knownVersion: string | null) => Promise<Result | null>;
+type Statement<Result> = (refusedFromMemory: number) => Promise<Result | null>;
 
 /** Keeps one sale's snapshot in this instance's memory and in Redis: reads it, renews it and publishes it. */
 export class SharedSnapshot {
@@ -32,7 +36,9 @@ export class SharedSnapshot {
   readonly #saleId: string;
   readonly #store: SnapshotStore;
   readonly #reads: Batcher<Asker, Reading>;
-  #readAt = 0;
+  /** What Redis last had. */
+  #seen: { at: number; isMissing: boolean; holdersVersion?: string | null } = { at: 0, isMissing: false };
+  #aloneFrom: number;
   #refused = 0;
   #lastRefusedAt = 0;
 
@@ -42,6 +48,7 @@ export class SharedSnapshot {
     this.#context = context;
     this.#ids = ids;
     this.#saleId = saleId;
+    this.#aloneFrom = runtime.now() + ALONE_MS;
     this.#store = new SnapshotStore(redis, runtime.now, saleId);
     this.#reads = new Batcher(runtime, {
       what: 'The sale',
@@ -78,7 +85,7 @@ export class SharedSnapshot {
     let last: Admission | undefined;
     for (let askers = stillWaiting(); askers.length > 0; askers = stillWaiting()) {
       if (now() >= giveUpAt) return 'unchecked';
-      const admission = await this.#store.admit(requestsOf(askers), this.memory.last?.takenAt);
+      const admission = await this.#ask(requestsOf(askers));
       if (admission === 'ticketed' || admission === 'elected') return admission;
       if (admission === undefined) return 'unchecked';
       if (admission === 'wait' || last === 'changed') await sleep(POLL_MS);
@@ -90,9 +97,8 @@ export class SharedSnapshot {
 
   /** Takes a snapshot with no request to decide. */
   async take(isElected: boolean): Promise<Taken | null> {
-    const result = await this.run(isElected, async (refused, knownVersion) => {
-      const values = [this.#saleId, refused, knownVersion];
-      const taken = await call<Taken | null>(this.#context.database, 'take_snapshot', values, {});
+    const result = await this.run(isElected, async (refused) => {
+      const taken = await call<Taken | null>(this.#context.database, 'take_snapshot', [this.#saleId, refused], {});
       return taken && { taken };
     });
     return result?.taken ?? null;
@@ -108,10 +114,11 @@ export class SharedSnapshot {
     // Recent refusals show PostgreSQL that the crowd is still there.
     const refused = sentAt - this.#lastRefusedAt < MAX_AGE_MS ? this.#refused : 0;
     this.#refused = 0;
+    this.#seen.isMissing = false;
     const redisClock = isElected ? runtime.share(this.#store.readClock()) : undefined;
     let isPublishing = false;
     try {
-      const result = await statement(refused, this.memory.knownVersion);
+      const result = await statement(refused);
       this.#ids.settle(this.#saleId, result !== null);
       if (result === null) this.memory.forget();
       if (result?.taken && this.memory.keepTaken(result.taken, { sentAt, answeredAt: runtime.now() })) {
@@ -120,6 +127,8 @@ export class SharedSnapshot {
       }
       return result;
     } finally {
+      // A slow database must not be asked by every instance that finds nothing published.
+      if (runtime.now() - sentAt > LOCK_MS) this.#aloneFrom = runtime.now() + ALONE_MS;
       if (isElected && !isPublishing) runtime.defer('ending an election', this.#store.resign());
     }
   }
@@ -134,6 +143,11 @@ export class SharedSnapshot {
     this.memory.forget(changedAt);
   }
 
+  async #ask(requests: HoldRequest[]): Promise<Admission | undefined> {
+    if (!this.#seen.isMissing) return this.#store.admit(requests, this.memory.last?.takenAt);
+    return this.#context.runtime.now() > this.#aloneFrom ? 'elected' : this.#store.volunteer();
+  }
+
   async #readFor(askers: Asker[]): Promise<Reading> {
     const waiting = askers.filter(({ request, arrivedAt }) =>
       request ? this.memory.judge(request, arrivedAt) === 'unknown' : !this.memory.statusAt(arrivedAt),
@@ -143,30 +157,45 @@ export class SharedSnapshot {
 
   async #read(requests: HoldRequest[]): Promise<Reading> {
     const { now } = this.#context.runtime;
-    const buckets = this.memory.bucketsToRead(requests);
     const sentAt = now();
+    const isLeased = requests.length > 0 && Boolean(this.memory.freshAt(sentAt)?.lease);
+    const buckets = this.memory.holders.bucketsToRead(requests, isLeased);
     const stored = await this.#store.read(buckets);
-    this.#readAt = now();
-    const trip = { sentAt, answeredAt: this.#readAt };
-    if (stored?.json) return this.memory.keepStored(stored.json, stored, buckets, trip) ? 'found' : 'outdated';
-    const isKnown = stored?.json === '' || this.memory.last !== undefined;
-    if (!(isKnown || (await this.#ids.mayExist(this.#saleId)))) return 'no_sale';
+    const trip = { sentAt, answeredAt: now() };
+    this.#seen = { at: trip.answeredAt, isMissing: !stored?.json, holdersVersion: stored?.holdersVersion };
+    if (stored?.json) {
+      this.#aloneFrom = trip.answeredAt + ALONE_MS;
+      return this.memory.keepStored(stored.json, stored, buckets, trip) ? 'found' : 'outdated';
+    }
+    if (this.memory.last === undefined && !(await this.#ids.mayExist(this.#saleId))) return 'no_sale';
     return stored === undefined ? 'down' : 'missing';
   }
 
   async #renew(): Promise<void> {
     const due = this.memory.last;
     // Another instance may have renewed it since it was read.
-    if (this.#context.runtime.now() - this.#readAt > POLL_MS) await this.#read([]);
+    if (this.#context.runtime.now() - this.#seen.at > POLL_MS) await this.#read([]);
     if (this.memory.last !== due) return;
-    if ((await this.#store.volunteer()) !== false) await this.take(true);
+    if ((await this.#store.volunteer()) !== 'wait') await this.take(true);
   }
 
   async #publish(taken: Taken, sentAt: number, redisClock = this.#store.readClock()): Promise<void> {
-    const offsetMs = await redisClock;
+    const { snapshot } = taken;
+    const [offsetMs, holders] = await Promise.all([redisClock, taken.holders ?? this.#largeFilterFor(snapshot)]);
     // Memory is empty if this instance has changed the sale meanwhile.
-    if (offsetMs !== undefined && this.memory.last) await this.#store.publish(taken, sentAt + offsetMs);
-    await this.#context.onRenewal?.(taken.snapshot.sale);
+    if (offsetMs !== undefined && this.memory.last) await this.#store.publish(snapshot, holders, sentAt + offsetMs);
+    await this.#context.onRenewal?.(snapshot.sale);
+  }
+
+  /** It comes in a statement of its own, unless Redis or memory has it. */
+  async #largeFilterFor({ lease }: Snapshot): Promise<Holders> {
+    if (lease === null || lease.holdersVersion === this.#seen.holdersVersion) return 'unchanged';
+    const { database } = this.#context;
+    const filter = this.memory.holders;
+    const buckets =
+      filter.whole ?? (await call<string[] | null>(database, 'large_holder_filter', [this.#saleId], BULK));
+    if (buckets !== null) filter.fill(ALL_BUCKETS, buckets);
+    return buckets ?? 'pending';
   }
 }
 

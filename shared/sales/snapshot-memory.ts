@@ -9,10 +9,6 @@ import type { Stored } from './snapshot-store.ts';
 const RENEW_AGE_MS = 880;
 const RENEW_JITTER_MS = 50;
 const MIN_RENEW_AGE_MS = 560;
-/** An instance fetches a whole holder filter once it has made one read for every so many holds in it. */
-const HOLDS_PER_READ = 2000;
-/** A smaller filter goes with every snapshot, in case the hash has expired since it was last seen. */
-const LARGE_FILTER_HOLDS = 5000;
 
 /**
  * Why memory does not refuse a request. `open`: it may win. `holder`: it would lose, but may be a retry, or be owed
@@ -37,8 +33,6 @@ export class SnapshotMemory {
   readonly #now: () => number;
   #kept: Kept | undefined;
   #holders = new HolderFilter('');
-  #holderReads = 0;
-  #isFilterInRedis = false;
   #changedAt = 0;
 
   constructor(clock: DatabaseClock, now: () => number) {
@@ -51,10 +45,9 @@ export class SnapshotMemory {
     return this.#kept?.snapshot;
   }
 
-  /** The version of the holder filter, if PostgreSQL can be spared building it again. */
-  get knownVersion(): string | null {
-    const lease = this.freshAt(this.#now())?.lease;
-    return lease && lease.holds > LARGE_FILTER_HOLDS && this.#isFilterInRedis ? lease.holdersVersion : null;
+  /** The filter of the latest lease, or as much of it as has been read. */
+  get holders(): HolderFilter {
+    return this.#holders;
   }
 
   /** The snapshot, if it was at most a second old at that moment. */
@@ -87,22 +80,13 @@ export class SnapshotMemory {
     return true;
   }
 
-  /** A quiet instance asks only for the buckets that these requests need. A busy one asks for all, once. */
-  bucketsToRead(requests: HoldRequest[]): number[] {
-    const lease = this.freshAt(this.#now())?.lease;
-    if (requests.length === 0) return [];
-    const isBusy = lease && !this.#holders.isComplete && ++this.#holderReads > lease.holds / HOLDS_PER_READ;
-    return isBusy ? ALL_BUCKETS : HolderFilter.bucketsFor(requests);
-  }
-
   /** False if the snapshot is from before a change that this instance made. */
   keepStored(json: string, { holdersVersion, buckets: texts }: Stored, buckets: number[], trip: RoundTrip): boolean {
     const isKnown = json === this.#usable()?.json;
     const snapshot: Snapshot = isKnown ? (this.last as Snapshot) : JSON.parse(json);
     this.#clock.observe(Date.parse(snapshot.sale.serverTime), snapshot.takenAt + lifeOf(snapshot), trip);
     if (!(isKnown || this.#keep(snapshot, json))) return false;
-    this.#isFilterInRedis = holdersVersion === this.#holders.version;
-    if (this.#isFilterInRedis) this.#holders.fill(buckets, texts);
+    if (holdersVersion === this.#holders.version) this.#holders.fill(buckets, texts);
     return true;
   }
 
@@ -129,7 +113,6 @@ export class SnapshotMemory {
     this.#kept = { snapshot, json, checkLease: leaseCheckOf(snapshot), keptAt: this.#now(), renewAt };
     if (snapshot.lease !== null && snapshot.lease.holdersVersion !== this.#holders.version) {
       this.#holders = new HolderFilter(snapshot.lease.holdersVersion);
-      this.#holderReads = 0;
     }
     return true;
   }

@@ -3,22 +3,22 @@ import { Script } from '../redis/script.ts';
 import { randomToken } from '../runtime/ids.ts';
 import admit from './admit.lua';
 import type { HoldRequest } from './decisions.ts';
-import dropSnapshot from './drop-snapshot.lua';
 import type { OptionalRedis } from './optional-redis.ts';
 import publishSnapshot from './publish-snapshot.lua';
-import { lifeOf, MAX_AGE_MS, type Taken, ticketsOf } from './snapshot.ts';
+import { lifeOf, MAX_AGE_MS, type Snapshot, ticketsOf } from './snapshot.ts';
 
 /** The lock is left to expire, so that those who volunteer just after a renewal do not repeat it. */
-const LOCK_MS = 300;
+export const LOCK_MS = 300;
 
 export type Admission = 'ticketed' | 'elected' | 'wait' | 'changed';
 
+/** The buckets of a lease's filter. `pending`: another instance is building them, and will publish them. */
+export type Holders = string[] | 'unchanged' | 'pending';
+
 const ADMIT = new Script<Admission>(admit);
 const PUBLISH = new Script<null>(publishSnapshot);
-const DROP = new Script<null>(dropSnapshot);
 
 export interface Stored {
-  /** Null if there is none, and empty if the sale was just changed. */
   json: string | null;
   /** The version of the holder filter that `buckets` are from. */
   holdersVersion: string | null;
@@ -59,10 +59,10 @@ export class SnapshotStore {
     return this.#redis.run(ADMIT, [this.#key, this.#lock], [JSON.stringify(asks), this.#caller, knownTakenAt, LOCK_MS]);
   }
 
-  /** Whether this instance is the one to renew the snapshot. */
-  async volunteer(): Promise<boolean | undefined> {
+  /** The election alone, in one command: for a renewal, or when there is no snapshot and so no tickets. */
+  async volunteer(): Promise<'elected' | 'wait' | undefined> {
     const reply = await this.#redis.command<'OK' | null>('SET', [this.#lock, this.#caller, 'NX', 'PX', LOCK_MS]);
-    return reply === undefined ? undefined : reply !== null;
+    return reply === null ? 'wait' : reply && 'elected';
   }
 
   /** For an elected instance that has nothing to publish. */
@@ -77,11 +77,13 @@ export class SnapshotStore {
   }
 
   /** `askedAt` is on Redis's clock, and no later than the start of the statement that took the snapshot. */
-  async publish({ snapshot, holders }: Taken, askedAt: number): Promise<void> {
+  async publish(snapshot: Snapshot, holders: Holders, askedAt: number): Promise<void> {
     const lifeMs = lifeOf(snapshot);
     const fields: Argument[] = ['snapshot', JSON.stringify(snapshot), 'takenAt', snapshot.takenAt];
-    fields.push('tickets', JSON.stringify(ticketsOf(snapshot)), 'elected', '');
-    if (snapshot.lease !== null && holders !== null) {
+    fields.push('tickets', JSON.stringify(ticketsOf(snapshot)));
+    // While the filter is pending, buyers take tickets, and the others wait for it as for any elected instance.
+    fields.push('elected', holders === 'pending' ? holders : '');
+    if (snapshot.lease !== null && Array.isArray(holders)) {
       fields.push('holders', snapshot.lease.holdersVersion, ...holders.flatMap((text, bucket) => [bucket, text]));
     }
     // The successor of a short snapshot, as at the start of a sale, must not have to wait for the lock.
@@ -90,7 +92,6 @@ export class SnapshotStore {
   }
 
   async drop(): Promise<void> {
-    // It outlasts any copy of the sales' ids that lacks a new sale.
-    await this.#redis.run(DROP, [this.#key, this.#lock], [2 * MAX_AGE_MS]);
+    await this.#redis.command('DEL', [this.#key, this.#lock]);
   }
 }

@@ -15,8 +15,6 @@ export interface SoldOutLease {
   caps: number[];
   /** Names the holder filter that goes with the lease. */
   holdersVersion: string;
-  /** How many holds that filter covers. */
-  holds: number;
 }
 
 /** All that a crowd is told of a sale: the one value that polls and refusals share. */
@@ -31,7 +29,7 @@ export interface Snapshot {
   isForTickets: boolean;
 }
 
-/** A snapshot straight from PostgreSQL, with the buckets of its holder filter unless the caller had them. */
+/** A snapshot straight from PostgreSQL, with the buckets of its holder filter if that is small. */
 export interface Taken {
   snapshot: Snapshot;
   holders: string[] | null;

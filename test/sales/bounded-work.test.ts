@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { addHolds, openSale, outcomeOf, runOut, tally, times, useShop } from './sale-kit.ts';
+import { addHolds, leaveOpen, openSale, outcomeOf, runOut, tally, times, useShop } from './sale-kit.ts';
 
 const { stores, start } = await useShop();
 
@@ -70,4 +70,33 @@ test('a large holder filter is fetched whole only by a busy instance, and is not
   }
   expect(widths(meter, 'HMGET')[0]).toBeLessThan(10);
   expect(outcomeOf(await sale.on(second).reserve('early-6000'))).toBe('409 limit_reached');
+});
+
+test('a large holder filter is built without the lock: buyers go on, and its lease still spares their retries', async () => {
+  const [first, second] = [start(), start()];
+  const sale = await openSale(first, { stock: { a: 3000, b: 5 } });
+  await addHolds(stores, sale, 3000);
+  const build = stores.faults.postgres.holdRequest('large_holder_filter');
+  expect(tally(await times(30, (n) => sale.reserve(`fan-${n}`)))).toEqual({ '409 all_held': 30 });
+  await build.reached;
+
+  const finishOtherBuild = await leaveOpen(stores, 'select breakwater.large_holder_filter($1)', [sale.id]);
+  const hold = await sale.on(second).hold('ann', { b: 1 }, 'key');
+  expect(await stores.sql('select breakwater.large_holder_filter($1) as second', [sale.id])).toEqual([
+    { second: null },
+  ]);
+  await finishOtherBuild();
+  build.release();
+  await first.settled();
+  expect(await sale.hold('ann', { b: 1 }, 'key')).toEqual(hold);
+  await sale.on(start()).hold('early-3000', { a: 1 }, 'key-a');
+});
+
+test('a poll amid a crowd counts thousands of due holds without the lock', async () => {
+  const sale = await openSale(start(), { stock: { a: 3000 } });
+  await addHolds(stores, sale, 3000, { expiresInMs: -60_000 });
+  await stores.sql(`update breakwater.sales set lease_until = now() + interval '1 hour' where id = $1`, [sale.id]);
+  const unlock = await leaveOpen(stores, 'select from breakwater.sales where id = $1 for no key update', [sale.id]);
+  const { body } = await sale.status().finally(unlock);
+  expect(body).toMatchObject({ available: 3000, held: 0 });
 });

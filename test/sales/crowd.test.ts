@@ -301,8 +301,8 @@ test('a lease from while an item was sold out does not refuse the retry of a hol
   expect(await sale.on(second).hold('bob', { b: 1 }, 'key')).toEqual(hold);
 });
 
-test('unknown sales share a few statements and leave nothing in Redis, and a new sale is found at once', async () => {
-  const [instance, other] = [startStill(), start()];
+test('unknown sales share a few statements and leave nothing in Redis', async () => {
+  const instance = startStill();
   const body = { lines: [{ itemId: 'a', quantity: 1 }] };
   const ask = (n: number) =>
     n % 2
@@ -314,9 +314,18 @@ test('unknown sales share a few statements and leave nothing in Redis, and a new
   await instance.settled();
   expect(meter.statements.length).toBeLessThanOrEqual(3);
   expect(await stores.redis.keys('*:no-*')).toEqual([]);
-
-  await (await openSale(other, {}, 'no-0')).on(instance).hold('ann');
 });
+
+test.each(['flush', 'down'])(
+  'an instance that is asked for made-up ids finds a new sale at once: Redis %s',
+  async (fault) => {
+    const [wary, other] = [start(), start()];
+    for (const id of ['made-up', 'also-made-up', `new-${fault}`]) await wary.public.get(`/v1/sales/${id}`);
+    const sale = await openSale(other, {}, `new-${fault}`);
+    await stores.faults.redis[fault]();
+    await sale.on(wary).hold('ann');
+  },
+);
 
 test("every one of a sale's keys expires", async () => {
   const instance = start();

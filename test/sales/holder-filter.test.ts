@@ -6,7 +6,7 @@ import { addHolds, openSale, useShop } from './sale-kit.ts';
 const { stores, start } = await useShop();
 
 async function filterOf(sale) {
-  const [{ buckets }] = await stores.sql('select breakwater.holder_filter($1) as buckets', [sale.id]);
+  const [{ buckets }] = await stores.sql('select breakwater.holder_filter($1, 10000) as buckets', [sale.id]);
   const filter = new HolderFilter('version');
   filter.fill(ALL_BUCKETS, buckets);
   return filter;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { leaveOpen, linesOf, openSale, outcomeOf, runOut, someoneWaitsForLock, useShop } from './sale-kit.ts';
+import { addHolds, leaveOpen, linesOf, openSale, outcomeOf, runOut, someoneWaitsForLock, useShop } from './sale-kit.ts';
 
 const { stores, start } = await useShop();
 
@@ -33,4 +33,18 @@ test('a hold that ran out in one sale frees the limit in the other, and its late
   await runOut(stores, late);
   await usd.hold('ann');
   expect(outcomeOf(await eur.confirm(late))).toBe('409 hold_lost');
+});
+
+test('the audit, and a cut of the limit, count a shopper over the whole group', async () => {
+  const [eur, usd] = await twoSales('audit');
+  await usd.patch({ limitPerShopper: 2 });
+  await eur.hold('early-1');
+  await usd.hold('early-1');
+  await Promise.all([eur.counts(), usd.counts()]);
+  expect(outcomeOf(await usd.patch({ limitPerShopper: 1 }))).toBe('409 unsafe_edit');
+
+  await addHolds(stores, usd, 1);
+  for (const sale of [eur, usd]) {
+    expect((await sale.report('/audit')).body.problems).toEqual(['Shopper "early-1" is over the limit.']);
+  }
 });

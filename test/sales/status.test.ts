@@ -84,3 +84,26 @@ test('the products of sales that are open or about to open are the ones to warm'
   expect((await instance.services.sales.productsToWarm()).filter((id) => id in sales)).toEqual(['soon']);
   expect(await instance.services.sales.warmingDueInMs()).toBe(0);
 });
+
+test('a lone poll waits for an election only on an instance that is new, or has lately seen another', async () => {
+  const instance = startStill();
+  const sale = await openSale(instance);
+  async function commandsOfPoll(afterMs: number) {
+    instance.clock.ms += afterMs;
+    await stores.redis.del('none', ...(await stores.redis.keys(`*:${sale.id}:v1`)));
+    const meter = await stores.meter();
+    expect((await sale.status()).status).toBe(200);
+    await instance.settled();
+    return [...new Set(meter.redisCalls.map((call) => JSON.parse(call)[0]))].filter((name) => name !== 'EVAL');
+  }
+  expect(await commandsOfPoll(0)).toEqual(['HMGET', 'SET', 'TIME', 'EVALSHA']);
+  expect(await commandsOfPoll(11_000)).toEqual(['HMGET', 'TIME', 'EVALSHA']);
+
+  await onSomeTry(async () => {
+    await sale.on(start()).status();
+    instance.clock.ms += 2000;
+    expect((await sale.status()).headers.get('cache-status')).toContain('detail=redis');
+    await instance.settled();
+  });
+  expect(await commandsOfPoll(3000)).toContain('SET');
+});

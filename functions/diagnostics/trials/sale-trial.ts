@@ -25,7 +25,7 @@ export async function trySales(stores: Stores): Promise<void> {
   const requests = numbered(REQUESTS, 'shopper').map((shopperId) => ({ shopperId, key: 'a', lines }));
 
   expectReply('An election', await store.admit(requests), 'elected');
-  await store.publish({ snapshot, holders: ALL_BUCKETS.map(String) }, now() + 60_000);
+  await store.publish(snapshot, ALL_BUCKETS.map(String), now() + 60_000);
   expectReply('A first batch', await store.admit(requests, 1), 'ticketed');
   expectReply('A batch that finds no tickets', await store.admit(requests, 1), 'elected');
   await store.drop();

@@ -6,8 +6,8 @@ alter table breakwater.sales rename closed_until to lease_until;
 alter table breakwater.sales rename closed_with to lease_refusal;
 alter table breakwater.sales rename refusals_since to last_refused_at;
 alter table breakwater.sales drop closed_since, drop holders_length,
-  -- How many holds the sale has had, as counted for its last lease.
-  add holds integer not null default 0;
+  -- The sale has had more holds than a holder filter can take, so it gets no more leases.
+  add has_outgrown_filter boolean not null default false;
 
 -- The holder filter is built from these. Where they are null, it works them out.
 drop table breakwater.sale_holders;

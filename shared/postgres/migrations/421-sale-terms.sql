@@ -28,3 +28,6 @@ from breakwater.products product, jsonb_array_elements(product.variants) variant
 where product.id = item.product_id and variant ->> 'id' = item.variant_id;
 
 alter table breakwater.order_lines alter product_id drop not null, alter variant_id drop not null;
+
+-- When the sales' ids were last copied, in ms. A sequence, since others see its value before any commit.
+create sequence breakwater.sale_ids_copied_at;

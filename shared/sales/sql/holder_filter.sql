@@ -1,7 +1,12 @@
 -- Whom a sold-out lease may not refuse: each (shopper, key) that ever won, and each shopper who has units now.
 -- A fingerprint's low byte picks one of 256 buckets, and its other six hex digits go into that bucket's text.
-create or replace function breakwater.holder_filter(target text) returns text[] language plpgsql stable as $$
+-- Null if the sale has had more than `most_holds`.
+create or replace function breakwater.holder_filter(target text, most_holds integer) returns text[]
+language plpgsql stable set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 begin
+  if exists (select from breakwater.holds_of(target) offset most_holds) then
+    return null;
+  end if;
   return array(
     with prints as (
       select unnest(array[

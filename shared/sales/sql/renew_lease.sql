@@ -7,8 +7,6 @@ create or replace function breakwater.renew_lease(
 declare
   crowd constant integer := 10;
   term constant interval := '1.5 seconds';
-  -- The holder filter of a larger sale is too big to hand round.
-  most_holds constant integer := 250000;
   before breakwater.sales := sale;
   refusal text := breakwater.window_refusal(sale, moment);
   was_crowded boolean := sale.refusals >= crowd and sale.last_refused_at > moment - term;
@@ -22,7 +20,7 @@ begin
   end if;
 
   -- A live lease never loosens: once units have come back it is left to run out.
-  if sale.refusals >= crowd and sale.last_refused_at > moment - term and sale.holds <= most_holds
+  if sale.refusals >= crowd and sale.last_refused_at > moment - term and not sale.has_outgrown_filter
     and not (sale.lease_until > moment and refusal is null and exists (
       select from breakwater.sale_items where sale_id = sale.id and id <> all (queued) and stock - held - sold > cap))
   then

@@ -1,5 +1,5 @@
 -- Decides a batch of {shopperId, key, lines, metadata} in order, in one commit. Null if there is no such sale.
--- `gate` is {refusedFromMemory, wantsSnapshot, knownVersion}: see reserve-statement.ts.
+-- `gate` is {refusedFromMemory, wantsSnapshot}: see reserve-statement.ts.
 -- Plans are kept for the connection's life, and one made while the tables were empty must still use their indexes.
 create or replace function breakwater.reserve(target text, requests jsonb, gate jsonb default '{}') returns json
 language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
@@ -53,11 +53,11 @@ begin
   -- With a backlog, units that count as held may be free.
   if not has_backlog then
     sale := breakwater.renew_lease(sale, moment, refused + refused_from_memory, cardinality(holds) > 0, queued);
-    is_leased := sale.lease_until > moment;
   end if;
+  is_leased := sale.lease_until > moment and not has_backlog;
   return json_build_object(
     'decisions', decisions,
     'free', (select json_object_agg(key, free[(value -> 'slot')::integer]) from jsonb_each(items)),
     'taken', case when wants_snapshot = 'always' or (wants_snapshot = 'if_leased' and is_leased and refused > 0)
-      then breakwater.snapshot_json(sale, is_leased, gate ->> 'knownVersion', requests <> '[]') end);
+      then breakwater.snapshot_json(sale, is_leased, requests <> '[]') end);
 end $$;

@@ -1,13 +1,15 @@
--- Holds that are due show as available, though it takes the sale's next write to expire them.
+-- Holds that are due, or `most_due` of them, show as available, though it takes the sale's next write to expire them.
 -- The totals are always of the whole sale; `with_items` and `product` say which items to show.
-create or replace function breakwater.sale_json(sale breakwater.sales, with_items boolean default true, product text default null)
-returns json language plpgsql stable as $$
+create or replace function breakwater.sale_json(
+  sale breakwater.sales, with_items boolean default true, product text default null, most_due integer default null
+) returns json language plpgsql stable as $$
 begin
   return (
     with due as (
       select line."itemId" as id, sum(line.quantity) as units
-      from breakwater.reservations, jsonb_to_recordset(lines) line ("itemId" text, quantity integer)
-      where state = 'held' and sale_id = sale.id and expires_at <= now()
+      from (
+        select lines from breakwater.reservations where state = 'held' and sale_id = sale.id and expires_at <= now() limit most_due
+      ) hold, jsonb_to_recordset(lines) line ("itemId" text, quantity integer)
       group by 1
     ), items as (
       select item.*, held - coalesce(due.units, 0) as live

@@ -12,8 +12,10 @@ begin
   elsif has_had_hold and sale.limit_group is distinct from wanted.limit_group then
     return 'The limitGroup cannot change after the first hold.';
   elsif sale.limit_per_shopper > wanted.limit_per_shopper then
-    select sum(units) into most_units from breakwater.reservations
-    where state in ('held', 'confirmed') and sale_id = sale.id group by shopper_id order by 1 desc limit 1;
+    select sum(units) into most_units from breakwater.sales other join breakwater.reservations on sale_id = other.id
+    where (other.id = sale.id or (other.limit_group = sale.limit_group and other.rehearsal = sale.rehearsal))
+      and state in ('held', 'confirmed') and units > 0 and (state = 'confirmed' or expires_at > now())
+    group by shopper_id having bool_or(other.id = sale.id) order by 1 desc limit 1;
     if most_units > wanted.limit_per_shopper then
       return format('A shopper already has %s units, so limitPerShopper cannot go below that.', most_units);
     end if;
