@@ -40,6 +40,7 @@ export function createLambda(options: AppOptions = {}): Lambda {
       {
         waitUntil,
         buffersReplies: true,
+        backgroundMs: 0,
         handOffWebhooks,
         clientAddress: (c) => getConnInfo(c).remote.address,
       },

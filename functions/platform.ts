@@ -9,6 +9,8 @@ export interface Platform extends StoreHost {
   toHeaders?: (fields: Record<string, string>) => Headers;
   /** Set on Lambda, which sends a reply only once it is whole, and 6 MB at most. */
   buffersReplies?: boolean;
+  /** How long work may go on after its reply has left. Node has no limit. */
+  backgroundMs?: number;
   /** Set on Lambda, where no reply leaves before its background work ends: has another invocation send webhooks. */
   handOffWebhooks?: () => Promise<void> | undefined;
 }

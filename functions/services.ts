@@ -67,7 +67,7 @@ export function createServices(env: Env, platform: Platform = {}): Services {
     catalog,
     locks: createLocks(pipelined),
     sales,
-    payments: new Payments(stores, sales.orders),
+    payments: new Payments(stores, sales.orders, platform.backgroundMs),
     queue,
     storefront: createStorefront({ ...pipelined, caches, catalog, scripts: auth.scripts, recordFor }),
     webhooks: createDispatcher(stores, platform),

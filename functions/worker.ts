@@ -23,7 +23,13 @@ export function createWorker(options: AppOptions = {}): Worker {
     const database = url === undefined ? undefined : { url, hyperdrive: true };
     return createInstance(
       env,
-      { waitUntil, database, toHeaders: reuseHeaders(), clientAddress: (c) => c.req.header('CF-Connecting-IP') },
+      {
+        waitUntil,
+        backgroundMs: 30_000,
+        database,
+        toHeaders: reuseHeaders(),
+        clientAddress: (c) => c.req.header('CF-Connecting-IP'),
+      },
       options,
     );
   };

@@ -4,7 +4,7 @@ import type { Settings } from '../../shared/runtime/settings.ts';
 import { examine, type Finding, failed, ok, type Verdict, warning } from './finding.ts';
 
 const EVENTS_PATH = '/v1/payments/stripe/events';
-const NEEDED_EVENTS = ['checkout.session.completed', 'refund.updated', 'refund.failed'];
+const NEEDED_EVENTS = ['checkout.session.completed', 'refund.created', 'refund.updated', 'refund.failed'];
 const ADD_ENDPOINT = `In Stripe, send ${NEEDED_EVENTS.join(', ')} to ${EVENTS_PATH} on this deployment.`;
 
 /** Nothing, for a shop that has none of Stripe's settings. */

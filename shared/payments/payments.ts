@@ -11,13 +11,16 @@ export class Payments {
   readonly #stores: Stores;
   readonly #orders: Orders;
   readonly #signal: JobSignal;
+  readonly #backgroundMs: number | undefined;
   #stripe: StripePayments | undefined;
 
-  constructor(stores: Stores, orders: Orders) {
+  /** `backgroundMs` is how long the platform lets work go on after a reply, if it has a limit. */
+  constructor(stores: Stores, orders: Orders, backgroundMs?: number) {
     const { stripeSecretKey, stripeWebhookSecret } = stores.runtime.settings;
     this.usesStripe = stripeSecretKey !== undefined && stripeWebhookSecret !== undefined;
     this.#stores = stores;
     this.#orders = orders;
+    this.#backgroundMs = backgroundMs;
     this.#signal = new JobSignal(stores, 'reconcilePayments');
   }
 
@@ -25,7 +28,7 @@ export class Payments {
   async stripe(): Promise<StripePayments | undefined> {
     if (!this.usesStripe) return undefined;
     const { connectStripe } = await import('./stripe/stripe-payments.ts');
-    this.#stripe ??= connectStripe(this.#stores, this.#orders, this.#signal);
+    this.#stripe ??= connectStripe(this.#stores, this.#orders, this.#signal, this.#backgroundMs);
     return this.#stripe;
   }
 
@@ -41,7 +44,7 @@ export class Payments {
   /** Closes a cancelled hold's page, in the background. */
   closePageOf(reservationId: string): void {
     if (!this.usesStripe) return;
-    const closing = this.stripe().then((stripe) => stripe?.settlement.settleHold(reservationId));
+    const closing = this.stripe().then((stripe) => stripe?.settlement.settleByName(reservationId));
     this.#stores.runtime.defer('closing a checkout', closing);
   }
 }

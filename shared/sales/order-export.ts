@@ -13,6 +13,10 @@ const UNIT_BY_CURRENCY = UNUSUAL_DIGITS.map(
 /** What belongs to the whole order is on its first line only, so that a column can be summed. */
 const once = (column: string): string => `case when position = 1 then ${column} else 0 end`;
 
+// Shipping, tax, and refunds in Stripe's dashboard that named no units.
+const REFUNDED_BEYOND_LINES = `case refunded_total when 0 then 0
+  else refunded_total - (select sum(price * refunded) from breakwater.order_lines where order_id = paid.id) end`;
+
 const COLUMNS = {
   orderId: 'paid.id',
   createdAt: 'breakwater.iso_time(created_at)',
@@ -33,7 +37,7 @@ const COLUMNS = {
   paymentState: 'payment_state',
   shipping: once('shipping'),
   tax: once('tax'),
-  refundedAmount: `price * refunded + ${once('refunded_shipping + refunded_tax')}`,
+  refundedAmount: `price * refunded + ${once(REFUNDED_BEYOND_LINES)}`,
   amountUnit: `case ${UNIT_BY_CURRENCY.join(' ')} else '0.01 ' end || currency`,
 };
 

@@ -41,8 +41,10 @@ export interface EventPage {
 
 const READ = 'select breakwater.order_json(id) as item from breakwater.orders where id = any ($1::uuid[])';
 
-const PAID_WITH = `
-  select breakwater.order_json(id) as item from breakwater.orders where reservation_id = $1 and payment_ref = $2`;
+// Only the attempts have an index by reference.
+const PAID_THROUGH_STRIPE = `
+  select breakwater.order_json(id) as item from breakwater.payment_attempts
+  join breakwater.orders using (reservation_id, payment_ref) where payment_ref = $1 and provider = 'stripe'`;
 
 export class Orders {
   readonly #stores: Stores;
@@ -68,9 +70,9 @@ export class Orders {
     return call(this.#stores.database, 'mark_order_paid', [...valuesOf(order), amount, provider], PURCHASE);
   }
 
-  /** The order that this payment made of this reservation, if any. */
-  async paidWith(reservationId: string, paymentRef: string): Promise<Order | undefined> {
-    const [row] = await this.#stores.database.query<{ item: Order }>(PAID_WITH, [reservationId, paymentRef], PURCHASE);
+  /** The order that this PaymentIntent of a Checkout page made, if any. */
+  async paidThroughStripe(paymentRef: string): Promise<Order | undefined> {
+    const [row] = await this.#stores.database.query<{ item: Order }>(PAID_THROUGH_STRIPE, [paymentRef], PURCHASE);
     return row?.item;
   }
 

@@ -11,10 +11,21 @@ import { EVENTS_PATH, sessionIdOf } from './payment-kit.ts';
 // The seed fixes what each shopper does and the sequence of faults; the machine decides how they interleave.
 const SEEDS = (process.env.PAYMENT_SEEDS ?? '1').split(',').map(Number);
 const SHOPPERS = 300;
-const AT_ONCE = 20;
+const AT_ONCE = 60;
 const KILLS = 6;
+// Four times Stripe's own limits, or waiting for turns would take most of the run.
+const LIMITS = { endpoint: 100, account: 400 };
 
-const HABITS = { pay: 8, payThenRefund: 5, payLate: 3, payTwice: 2, payAfterCancel: 1, payWithBadCard: 1, leave: 1 };
+const HABITS = {
+  pay: 8,
+  payThenRefund: 5,
+  payLate: 3,
+  payTwice: 2,
+  payAfterCancel: 1,
+  payWithBadCard: 1,
+  leave: 1,
+  payThenDashboard: 2,
+};
 const MISHAPS = { none: 40, lose_reply: 4, error_after: 1, error_before: 1, unavailable: 1 };
 const DELIVERIES = { once: 4, twice: 2, late: 2, never: 2 };
 
@@ -39,17 +50,23 @@ function choose(weights: Record<string, number>, roll: number) {
   return names[roll % names.length];
 }
 
-/** One instance of each runtime, with faults between them and Stripe, PostgreSQL and the warehouse. */
+/** Instances of each runtime, with faults between them and Stripe, PostgreSQL and the warehouse. */
 async function startRun(stack, seed: number) {
   const stores = stack.use(await startShop());
   const stripe = await startStripeStandIn();
   stack.defer(stripe.stop);
-  const env = { ...stores.env, ...stripe.env, ...LOOPBACK_WEBHOOKS, BREAKWATER_BREAKER_OPEN_MS: '50' };
-  const fleets = await Promise.all(runtimes.map(async (runtime) => stack.use(await startFleet({ runtime, env }))));
+  stripe.gateway.limits = LIMITS;
+  const pace = { STRIPE_CALLS_PER_SECOND: String(LIMITS.endpoint), BREAKWATER_BREAKER_OPEN_MS: '50' };
+  const env = { ...stores.env, ...stripe.env, ...LOOPBACK_WEBHOOKS, ...pace };
+  // A Lambda serves one request at a time, so it takes several to do a third of the work.
+  const start = (runtime) => startFleet({ runtime, env, instances: runtime === 'lambda' ? 4 : 1 });
+  const fleets = await Promise.all(runtimes.map(async (runtime) => stack.use(await start(runtime))));
   const instances = fleets.map((fleet) => fleet.instances[0]);
   const rolls = await fc.sample(fc.noBias(fc.nat()), { seed: seed + 1000, numRuns: 10_000 });
   let turn = 0;
   const roll = () => rolls[turn++ % rolls.length];
+  const pick = (list) => list[roll() % list.length];
+  const anyInstance = () => pick(pick(fleets).instances);
   const tally = {};
   const count = (name: string) => Object.assign(tally, { [name]: (tally[name] ?? 0) + 1 });
 
@@ -82,12 +99,21 @@ async function startRun(stack, seed: number) {
     return mishap === 'none' ? undefined : count(mishap) && mishap;
   };
 
-  const deliver = (event) => stripe.events.send(event, instances[roll() % instances.length].url + EVENTS_PATH);
+  const deliver = (event) => stripe.events.send(event, anyInstance().url + EVENTS_PATH);
   const late = [];
   stripe.events.sendsAtOnce = false;
-  stripe.events.types = ['checkout.session.completed', 'payment_intent.canceled', 'refund.updated', 'refund.failed'];
+  stripe.events.types = [
+    'checkout.session.completed',
+    'payment_intent.canceled',
+    'refund.created',
+    'refund.updated',
+    'refund.failed',
+  ];
 
-  const runJobs = () => instances[roll() % instances.length].runScheduled().catch(() => {});
+  const runJobs = () =>
+    anyInstance()
+      .runScheduled()
+      .catch(() => {});
   let isCalm = false;
   stack.defer(() => {
     isCalm = true;
@@ -105,7 +131,7 @@ async function startRun(stack, seed: number) {
     /** Does as the API asks: repeats a call, on any instance, until it has an answer. */
     async send(call) {
       for (; ; await sleep(200)) {
-        const instance = instances[roll() % instances.length];
+        const instance = anyInstance();
         const reply = await call(sale.on(instance), instance).catch(() => undefined);
         expect(reply?.status, reply?.text).not.toBe(500);
         if (reply && reply.status !== 503 && reply.status !== 429) return reply;
@@ -148,7 +174,7 @@ const WORK_LEFT = `
   union all select 'refund' from breakwater.refunds where state = 'pending'
   union all select 'message' from breakwater.webhook_messages where state = 'pending'`;
 
-async function shop({ stores, stripe: { account }, send, deliverEvents }, { number, roll, habit }) {
+async function shop({ stores, stripe: { account, events }, send, deliverEvents }, { number, roll, habit }) {
   const name = `shopper-${number}`;
   const units = [{ a: 2 }, { a: 1, b: 1 }, { a: 3 }][(roll >> 8) % 3];
   const { status, body: hold } = await send((sale) => sale.reserve(name, units, 'first'));
@@ -190,6 +216,15 @@ async function shop({ stores, stripe: { account }, send, deliverEvents }, { numb
     break;
   }
   await delivering;
+
+  if (habit === 'payThenDashboard' && intent.status === 'succeeded') {
+    account.createRefund({ payment_intent: intent.id, amount: (roll >> 16) % 2 ? 500 : undefined, metadata: {} });
+    // Only its event tells of such a refund, and Stripe sends that until it is taken.
+    const event = events.held.at(-1);
+    await send((_sale, api) =>
+      events.sign(event).then(({ body, headers }) => api.public.post(EVENTS_PATH, body, headers)),
+    );
+  }
 }
 
 async function checkTheEnd({ stores, stripe: { account }, sale, shipped, tally }) {
@@ -210,8 +245,17 @@ async function checkTheEnd({ stores, stripe: { account }, sale, shipped, tally }
   // The run has met everything that it set out to.
   const met = await stores.sql(`
     select outcome as kind from breakwater.payment_attempts
-    union select payment_state from breakwater.orders union select state from breakwater.refunds`);
-  const kinds = ['hold_lost', 'already_paid', 'paid', 'voided', 'refunded', 'uncaptured', 'succeeded'];
+    union select reason from breakwater.refunds union select payment_state from breakwater.orders union select state from breakwater.refunds`);
+  const kinds = [
+    'hold_lost',
+    'already_paid',
+    'paid',
+    'voided',
+    'refunded',
+    'uncaptured',
+    'succeeded',
+    'Refunded at Stripe.',
+  ];
   expect(met.map(({ kind }) => kind)).toEqual(expect.arrayContaining(kinds));
   expect(Object.keys(tally)).toEqual(
     expect.arrayContaining(['kills', 'lose_reply', 'never', 'late', 'refusedMessages']),

@@ -30,7 +30,9 @@ export async function useStripeShop() {
     stripe.account.refundStatus = 'succeeded';
     stripe.events.held.length = 0;
     clock.aheadMs = 0;
-    await stores.sql('delete from breakwater.checkouts; update breakwater.refunds set due_at = null');
+    await stores.sql(`
+      delete from breakwater.checkouts; update breakwater.refunds set due_at = null;
+      update breakwater.settlement_pace set next_turn_at = '2000-01-01'`);
   });
   afterEach(() => api.settled());
 

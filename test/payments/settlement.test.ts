@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { openSale, outcomeOf, runOut, times } from '../sales/sale-kit.ts';
+import { openSale, outcomeOf, runOut, tally, times } from '../sales/sale-kit.ts';
+import { eventually } from '../support/eventually.ts';
+import { createInstance } from '../support/instance.ts';
 import { EVENTS_PATH, useStripeShop } from './payment-kit.ts';
 
 const CAPTURE = 'POST /v1/payment_intents/:id/capture';
@@ -181,4 +183,44 @@ test.each([1, 2])('%i of 2 units refunded while the capture is on its way are pa
   const { intent, order } = await shop.buy(hold);
   expect([intent.amount_received, account.keptOf(intent.id)]).toEqual([2000, 2000 - units * 1000]);
   expect((await typesOf(order)).includes('order.paid')).toBe(units === 1);
+});
+
+// Four times Stripe's rate, so that the test takes 3 s.
+test('a crowd that pays at once on three instances is settled by its events, within the rate limit', async () => {
+  const sale = await openSale(api, { stock: { a: 240 } });
+  const holds = await times(240, (n) => sale.hold(`payer-${n}`));
+  const intents = await times(240, (n) => shop.pay(holds[n]));
+  const instances = [0, 1, 2].map(() => createInstance(stores, { STRIPE_CALLS_PER_SECOND: '100' }));
+  stripe.gateway.limits.endpoint = 100;
+  const limitedBefore = stripe.gateway.counts.rate_limited ?? 0;
+
+  const paid = events.held.splice(0).filter(({ type }) => type === 'checkout.session.completed');
+  const replies = await times(240, async (n) => {
+    const { body, headers } = await events.sign(paid[n]);
+    return instances[n % 3].public.post(EVENTS_PATH, body, headers);
+  });
+  expect(tally(replies)).toEqual({ 200: 240 });
+  await eventually(() => intents.every(({ status }) => status === 'succeeded'));
+  expect((stripe.gateway.counts.rate_limited ?? 0) - limitedBefore).toBeLessThan(120);
+  await Promise.all(instances.map((instance) => instance.settled()));
+});
+
+test('a payment that has to wait keeps its hold, and is settled after the reply or by the scheduled function', async () => {
+  const sale = await openSale(api, { holdSeconds: 30 });
+  const [later, muchLater] = [await sale.hold('ann'), await sale.hold('bob')];
+  const deliverBehind = async (hold, seconds: number) => {
+    await shop.pay(hold);
+    await stores.sql(`update breakwater.settlement_pace set next_turn_at = now() + $1 * interval '1 s'`, [seconds]);
+    return (await shop.deliver(events.held.at(-1))).status;
+  };
+  expect(await deliverBehind(muchLater, 300)).toBe(503);
+  expect(Date.parse((await shop.read(muchLater)).expiresAt)).toBeGreaterThan(Date.now() + 600_000);
+  expect((await shop.reconcile()).checkouts).toBe(0);
+  await stores.sql('update breakwater.settlement_pace set next_turn_at = now()');
+  await shop.reconcile();
+  expect((await shop.orderOf(muchLater)).paymentState).toBe('paid');
+
+  expect(await deliverBehind(later, 9)).toBe(200);
+  await api.settled();
+  expect((await shop.orderOf(later)).paymentState).toBe('paid');
 });

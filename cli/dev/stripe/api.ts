@@ -25,7 +25,7 @@ function endpointsOf(account: Account, events: Events): Record<string, Endpoint>
       account.capture(id, readParams(CaptureParams, form).amount_to_capture),
     'POST /v1/payment_intents/:id/cancel': ({ id }) => account.cancel(id),
     'POST /v1/refunds': ({ form }) => account.createRefund(readParams(RefundParams, form)),
-    'GET /v1/refunds': ({ query }) => list(account.refundsOf(query.payment_intent ?? '')),
+    'GET /v1/refunds': ({ query }) => list(account.refundsOf(account.intent(query.payment_intent ?? '').id).reverse()),
     'GET /v1/refunds/:id': ({ id }) => account.refund(id),
     'GET /v1/webhook_endpoints': () =>
       list(events.url ? [{ id: 'we_stand_in', url: events.url, status: 'enabled', enabled_events: events.types }] : []),

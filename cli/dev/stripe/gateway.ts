@@ -45,7 +45,8 @@ export class Gateway {
     const earlier = key === undefined ? undefined : this.#keys.get(key);
     if (earlier !== undefined && this.#now() - earlier.at < KEY_LIFE_MS) {
       if (earlier.request !== request) return keyError(400, 'This key was used with other parameters.');
-      return earlier.reply ?? keyError(409, 'Another request with this key is in progress.');
+      if (earlier.reply === undefined) return keyError(409, 'Another request with this key is in progress.');
+      return (await this.mishap(call)) === 'lose_reply' ? undefined : earlier.reply;
     }
 
     const entry = { request, at: this.#now(), reply: undefined as ApiReply | undefined };

@@ -6,6 +6,8 @@ import { sleep } from '../../runtime/time.ts';
 const TIMEOUT_MS = 5000;
 /** The SDK does not retry a call that was over the rate limit. Each pause is up to twice as long, at random. */
 const RATE_LIMIT_PAUSES_MS = [250, 500, 1000, 1500];
+/** The share of Stripe's limit that is used, since calls do not arrive as evenly as they are planned. */
+const PACE = 0.8;
 
 /** Stripe's "no" to a call, which sending it again would not change. */
 export interface Refusal {
@@ -29,6 +31,11 @@ export function createStripeClient(settings: Settings): Stripe {
 
 export function isLiveKey({ stripeSecretKey = '' }: Settings): boolean {
   return /^[a-z]+_live_/.test(stripeSecretKey);
+}
+
+/** The time to plan between calls to one endpoint. */
+export function callGapMs({ stripeCallsPerSecond }: Settings): number {
+  return 1000 / (stripeCallsPerSecond * PACE);
 }
 
 /** Makes a call. A refusal is a value. Whatever may pass, or leaves the outcome unknown, is thrown as a `Fault`. */

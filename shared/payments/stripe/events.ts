@@ -1,17 +1,15 @@
 import type Stripe from 'stripe';
 import { required, type Settings } from '../../runtime/settings.ts';
 import { UUID } from '../../sales/statements.ts';
-import type { Checkouts } from './checkouts.ts';
 import { isLiveKey } from './client.ts';
-import type { Pages } from './pages.ts';
 import type { Repayments } from './repayments.ts';
 import type { Settlement } from './settlement.ts';
+import type { SettlementQueue } from './settlement-queue.ts';
 
 export interface EventParts {
   settings: Settings;
   stripe: Stripe;
-  checkouts: Checkouts;
-  pages: Pages;
+  queue: SettlementQueue;
   settlement: Settlement;
   repayments: Repayments;
 }
@@ -21,7 +19,7 @@ export interface EventParts {
  * what to look at: the facts are read from Stripe afresh, so one that is late, repeated or untrue does no harm.
  */
 export async function receiveEvent(parts: EventParts, body: string, signature: string): Promise<boolean> {
-  const { settings, stripe, repayments } = parts;
+  const { settings, stripe, queue, settlement, repayments } = parts;
   const secret = required(settings, 'stripeWebhookSecret');
   const event = await stripe.webhooks.constructEventAsync(body, signature, secret).catch(() => undefined);
   if (event === undefined) return false;
@@ -29,40 +27,29 @@ export async function receiveEvent(parts: EventParts, body: string, signature: s
 
   switch (event.type) {
     case 'checkout.session.completed':
-    case 'checkout.session.expired':
     case 'checkout.session.async_payment_succeeded':
+      await queue.settlePaid(event.data.object.id);
+      break;
+    case 'checkout.session.expired':
     case 'checkout.session.async_payment_failed':
-      await settle(parts, event, event.data.object.id);
+      await queue.settleIfQuiet(event.data.object.id);
       break;
     case 'payment_intent.amount_capturable_updated':
     case 'payment_intent.succeeded':
     case 'payment_intent.canceled': {
       const id = ourId(event.data.object, 'breakwater_checkout');
-      if (id) await settle(parts, event, id);
+      if (id) await queue.settleIfQuiet(id);
       break;
     }
+    case 'refund.created':
     case 'refund.updated':
     case 'refund.failed': {
       const id = ourId(event.data.object, 'breakwater_refund');
-      if (id) await repayments.follow(id);
+      if (id === undefined) await settlement.noteOutsideRefunds(String(event.data.object.payment_intent));
+      else if (event.type !== 'refund.created') await repayments.follow(id);
     }
   }
   return true;
-}
-
-async function settle(
-  { checkouts, settlement, pages }: EventParts,
-  { type }: Stripe.Event,
-  name: string,
-): Promise<void> {
-  const [checkout] = await checkouts.find(name);
-  if (checkout === undefined) return;
-  try {
-    await settlement.settle(checkout);
-  } catch (error) {
-    if (type === 'checkout.session.completed') await pages.keep(checkout.reservationId);
-    throw error;
-  }
 }
 
 function ourId({ metadata }: { metadata: Stripe.Metadata | null }, key: string): string | undefined {

@@ -6,13 +6,11 @@ import type { SaleChanges } from '../../sales/sale-changes.ts';
 import type { Ref } from '../../sales/statements.ts';
 import type { JobSignal } from '../../schedule/job-signal.ts';
 import type { CheckoutOptions } from '../checkout-schema.ts';
-import { ask, hasSpentKey, isLiveKey } from './client.ts';
+import { ask, callGapMs, hasSpentKey, isLiveKey } from './client.ts';
 import { type PagePlan, sessionParams } from './session-params.ts';
 
 /** A longer wait is left to the caller, since on Lambda it would keep an instance from other shoppers. */
 const MAX_WAIT_MS = 2500;
-/** The share of Stripe's limit that is used, since calls do not arrive as evenly as they are planned. */
-const PACE = 0.8;
 
 export type PageOutcome =
   | { outcome: 'ready'; url: string }
@@ -95,7 +93,7 @@ export class Pages {
 
   #report(hold: Ref, step: Step, options: CheckoutOptions): Promise<Standing> {
     const { settings } = this.#runtime;
-    const terms = { options, gapMs: 1000 / (settings.stripeCallsPerSecond * PACE), isLive: isLiveKey(settings) };
+    const terms = { options, gapMs: callGapMs(settings), isLive: isLiveKey(settings) };
     return this.#changes.apply({ kind: 'checkout', ...hold, ...step, ...terms });
   }
 }

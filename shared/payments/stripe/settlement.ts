@@ -31,8 +31,16 @@ export class Settlement {
     if (await this.#advance(checkout)) await this.#checkouts.close(checkout);
   }
 
-  async settleHold(reservationId: string): Promise<void> {
-    for (const checkout of await this.#checkouts.find(reservationId)) await this.settle(checkout);
+  /** By a checkout's id or its reservation's. */
+  async settleByName(name: string): Promise<void> {
+    for (const checkout of await this.#checkouts.find(name)) await this.settle(checkout);
+  }
+
+  /** Takes in the refunds of a payment that were made in Stripe's dashboard. Its capture may not be recorded yet. */
+  async noteOutsideRefunds(paymentRef: string): Promise<void> {
+    const order = await this.#orders.paidThroughStripe(paymentRef);
+    if (order?.paidAt === null) await this.settleByName(order.reservationId);
+    if (order !== undefined) await this.#repayments.adopt(order);
   }
 
   /** True once nothing is left to do. */
@@ -59,12 +67,18 @@ export class Settlement {
     }
     if (intent.status === 'requires_capture' || intent.status === 'succeeded') {
       const confirmation = await this.#orders.confirm({ id }, chargeOf(session, intent.id));
-      if (intent.status === 'requires_capture') intent = await this.#captureOrVoid(intent, confirmation);
-      if (intent.status === 'succeeded') return this.#recordCapture(intent, confirmation).then(() => true);
+      const wasCaptured = intent.status === 'succeeded';
+      if (!wasCaptured) intent = await this.#captureOrVoid(intent, confirmation);
+      if (intent.status === 'succeeded') {
+        await this.#recordCapture(intent, confirmation);
+        // Money that was taken before there was an order may also have gone back before then.
+        if (wasCaptured && 'order' in confirmation) await this.#repayments.adopt(confirmation.order);
+        return true;
+      }
     }
     // Any other status is on its way to one of those above or below.
     if (intent.status !== 'canceled' && intent.status !== 'requires_payment_method') return false;
-    const order = await this.#orders.paidWith(id, intent.id);
+    const order = await this.#orders.paidThroughStripe(intent.id);
     if (order?.paymentState === 'authorized') await this.#doWithoutMoney(order);
     return true;
   }

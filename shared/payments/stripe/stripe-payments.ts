@@ -9,6 +9,7 @@ import { Pages } from './pages.ts';
 import { type Reconciled, reconcile } from './reconcile.ts';
 import { Repayments } from './repayments.ts';
 import { Settlement } from './settlement.ts';
+import { SettlementQueue } from './settlement-queue.ts';
 
 export interface StripePayments {
   pages: Pages;
@@ -19,7 +20,12 @@ export interface StripePayments {
   reconcile(): Promise<Reconciled>;
 }
 
-export function connectStripe(stores: Stores, orders: Orders, signal: JobSignal): StripePayments {
+export function connectStripe(
+  stores: Stores,
+  orders: Orders,
+  signal: JobSignal,
+  backgroundMs?: number,
+): StripePayments {
   const { database, runtime } = stores;
   const { settings } = runtime;
   const stripe = createStripeClient(settings);
@@ -28,7 +34,8 @@ export function connectStripe(stores: Stores, orders: Orders, signal: JobSignal)
   const settlement = new Settlement(stripe, checkouts, orders, repayments);
   // Batches of its own, so that a crowd that waits for pages holds up no confirm.
   const pages = new Pages(runtime, stripe, new SaleChanges(stores), signal);
-  const parts = { settings, stripe, checkouts, repayments, settlement, pages };
+  const queue = new SettlementQueue(stores, { checkouts, pages, settlement }, backgroundMs);
+  const parts = { settings, stripe, checkouts, repayments, settlement, queue };
   return {
     pages,
     settlement,

@@ -78,3 +78,7 @@ create table breakwater.checkouts (
 create index on breakwater.checkouts (reservation_id);
 create index on breakwater.checkouts (turn_at);
 create index on breakwater.checkouts (due_at);
+
+-- One row, which spaces out the fleet's calls to Stripe to settle checkouts.
+create table breakwater.settlement_pace (id boolean primary key default true check (id), next_turn_at timestamptz not null);
+insert into breakwater.settlement_pace (next_turn_at) values (now());

@@ -35,7 +35,8 @@ begin
     extra_shipping := paid.shipping - paid.refunded_shipping;
     extra_tax := paid.tax - paid.refunded_tax;
   end if;
-  select coalesce(sum(price * quantity), 0) + extra_shipping + extra_tax into owed
+  -- A refund in Stripe's dashboard names no units, so less money may be left than they cost.
+  select least(coalesce(sum(price * quantity), 0) + extra_shipping + extra_tax, paid.total - paid.refunded_total) into owed
   from jsonb_to_recordset(priced) line (price bigint, quantity integer);
   repaid := case when paid.paid_at is null then 0 else owed end;
 
