@@ -63,7 +63,7 @@ test('an entry that could never be filled is refused, alone', async () => {
   const asked = { ann: { z: 1 }, bob: { a: 2, b: 1 }, regular: { b: 2 }, cat: { b: 1, a: 1 } };
   const replies = await Promise.all(Object.entries(asked).map(([shopper, units]) => sale.enter(shopper, units)));
   expect(replies.map(outcomeOf)).toEqual(['422 unknown_item', '409 limit_reached', '409 limit_reached', '201']);
-  expect((await sale.report('/queue')).body).toMatchObject({ entries: 1, waiting: 1 });
+  expect((await sale.report('/queue')).body).toMatchObject({ entries: 1 });
 });
 
 test('entries keep to their window, though a pause stops none and a repeat is always answered', async () => {

@@ -75,9 +75,10 @@ test('an offer is short until it is extended, and a repeat adds nothing', async 
 });
 
 test('an entry whose shopper has meanwhile reached the limit is missed, and the next is served', async () => {
-  const sale = await openQueue(start(), { stock: { a: 1, b: 1 } });
+  const sale = await openQueue(start(), { stock: { a: 0, b: 1 } });
   const { ann } = await sale.line({ ann: ONE, bob: ONE });
   await sale.hold('ann', { b: 1 });
+  await sale.adjust('a', 1);
   await sale.advance();
   expect(await sale.states('ann', 'bob')).toEqual(['missed', 'offered']);
   expect((await sale.poll(ann)).body.state).toBe('called');
@@ -165,11 +166,12 @@ test('bots on the direct route cost PostgreSQL next to nothing', async () => {
 });
 
 test('the audit finds an offer that jumped the queue', async () => {
-  const sale = await openQueue(start(), { stock: ONE });
+  const sale = await openQueue(start(), { stock: { a: 0 } });
   const { bob } = await sale.line({ ann: ONE, bob: ONE });
   const skipOne = `update breakwater.queue_baskets set next_number = 2, next_rank = next_rank + 1
     where queue_id = (select id from breakwater.queues where sale_id = $1)`;
   await stores.sql(skipOne, [sale.id]);
+  await sale.adjust('a', 1);
   await sale.advance();
   expect((await sale.report('/audit')).body).toMatchObject({ ok: false, problems: [expect.stringContaining(bob.id)] });
 });
