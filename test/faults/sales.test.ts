@@ -1,13 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { onSomeTry, openSale, runOut, startShop, tally, times } from '../sales/sale-kit.ts';
 import { eventually } from '../support/eventually.ts';
 import { createInstance } from '../support/instance.ts';
 import { SaleModel } from './sale-model.ts';
+import { faultsOn, runScript, SEEDS, sendOn } from './seeded-run.ts';
 
-// The seed fixes the script of actions and faults; the machine decides how they interleave.
-const SEEDS = (process.env.SALE_SEEDS ?? '1,2').split(',').map(Number);
 const STEPS = 400;
 const STOCK = { a: 4, b: 6, c: 12, d: 80 };
 const ITEMS = Object.keys(STOCK);
@@ -19,24 +17,8 @@ const FAULTS = { loseReply: 4, kill: 3, flush: 2, rollBack: 2, outage: 1 };
 test.each(SEEDS)('no fault oversells, loses, strands or repeats a unit (SALE_SEEDS=%i)', async (seed) => {
   await using stores = await startShop();
   const run = await startRun(stores);
-  const actions = actionsOn(run);
-  const names = Object.entries({ ...SHOPPING, ...STEERING, ...FAULTS }).flatMap(([name, weight]) =>
-    Array(weight).fill(name),
-  );
-  const dice = fc.noBias(fc.array(fc.nat(), { minLength: 12, maxLength: 12 }));
-
-  const [running, failures] = [new Set(), []];
-  for (const [step, rolls] of (await fc.sample(dice, { seed, numRuns: STEPS })).entries()) {
-    let turn = 0;
-    const pick = (choices) => choices[rolls[turn++ % rolls.length] % choices.length];
-    const action = actions[pick(names)](pick, step).catch((error) => failures.push(error));
-    running.add(action);
-    action.then(() => running.delete(action));
-    await (running.size < 12 ? sleep(pick([0, 5, 40])) : Promise.race(running));
-    if (failures.length > 0) break;
-  }
-  await Promise.all(running);
-  if (failures.length > 0) throw failures[0];
+  const actions = { ...actionsOn(run), ...faultsOn(run) };
+  await runScript(actions, { ...SHOPPING, ...STEERING, ...FAULTS }, { seed, steps: STEPS });
   await checkTheEnd(run);
 });
 
@@ -45,16 +27,7 @@ async function startRun(stores) {
   const instances = [start(), start(), start()];
   const sale = await openSale(instances[0], { stock: STOCK, limitPerShopper: LIMIT, holdSeconds: 2 });
   const model = new SaleModel(STOCK, LIMIT);
-  let turn = 0;
-
-  /** Does as the API asks: repeats a call, each time on the next instance, until it has an answer. */
-  async function send(call, index = turn++) {
-    for (; ; index++, await sleep(20)) {
-      const instance = instances[index % instances.length];
-      const reply = await call(sale.on(instance));
-      if (reply.status !== 503 && instances.includes(instance)) return reply;
-    }
-  }
+  const send = sendOn(instances, sale);
 
   async function reserve(request, index?: number) {
     const wasHeld = model.holds.has(request.key);
@@ -68,14 +41,13 @@ async function startRun(stores) {
 }
 
 function actionsOn({ stores, instances, start, model, send, reserve }) {
-  const { redis, postgres } = stores.faults;
+  const { redis } = stores.faults;
   const unitsOf = (pick) => ({ [pick(ITEMS)]: pick([1, 1, 2]), ...pick([{}, {}, { [pick(ITEMS)]: 1 }]) });
   const onceOrTwice = (pick, call) => times(pick([1, 1, 2]), call);
   const withRecent = (known, act) => async (pick, step) => {
     const chosen = pick([...known.values()].slice(-8));
     if (chosen) await act(chosen, pick, step);
   };
-  let snapshots = Promise.resolve(async () => {});
 
   const pay = async (hold, ref: string) => model.confirmed(hold, ref, await send((sale) => sale.confirm(hold, ref)));
   const cancel = async (hold) => model.cancelled(hold, await send((sale) => sale.cancel(hold)));
@@ -132,23 +104,6 @@ function actionsOn({ stores, instances, start, model, send, reserve }) {
       await send((sale) => sale.control('resume'));
     },
     audit: async () => expect((await send((sale) => sale.report('/audit'))).body.problems).toEqual([]),
-
-    loseReply: async (pick) => pick([redis, postgres, postgres]).dropReplies(1),
-    /** Its memory is gone, and `send` never hears the replies that it still owes. */
-    async kill(pick) {
-      instances[pick([0, 1, 2])] = start();
-    },
-    flush: async () => redis.flush(),
-    async rollBack() {
-      snapshots = snapshots.then((restore) => restore()).then(() => redis.snapshot());
-      await snapshots;
-    },
-    async outage(pick) {
-      const store = pick([redis, redis, postgres]);
-      store.down();
-      await sleep(300);
-      store.heal();
-    },
   };
 }
 
