@@ -151,6 +151,6 @@ function standingIn(
   const waitersAhead = queue.findIndex((line) => line.endsWith(`\t${owner}\t${leaseId}`));
   const turnsAhead = waitersAhead + Math.min(1, holders.length);
   if (waitersAhead < 0 || turnsAhead === 0) return undefined;
-  const place = { ticket, waitersAhead, turnsAhead, turnMs, meanTurnMs, quietMs: estimate - changedAt };
+  const place = { ticket, waitersAhead, turnsAhead, turnMs, meanTurnMs, quietMs: Math.max(0, estimate - changedAt) };
   return { outcome: 'busy', reason: 'held', remainingMs, place };
 }

@@ -128,7 +128,7 @@ export class RedisStore implements LockStore {
   }
 
   #estimate(): number | undefined {
-    return this.#clock.isRecent ? this.#clock.estimate() : undefined;
+    return this.#clock.isTrusted ? this.#clock.estimate() : undefined;
   }
 
   #releaseInputs(names: string[], lease: Lease & { isLast?: boolean }): Inputs {

@@ -109,5 +109,5 @@ enqueue(places, ticket)
 local lock = longest.lock
 return {
   'queued', remaining_ms(), is_estimate and 0 or now, ticket, longest.waiters, tostring(longest.turns),
-  lock.turnMs, tostring(lock.meanTurnMs or 0), now - lock.changedAt,
+  lock.turnMs, tostring(lock.meanTurnMs or 0), math.max(0, now - lock.changedAt),
 }
