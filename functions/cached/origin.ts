@@ -1,7 +1,7 @@
 import type { Context, Next } from 'hono';
 import { isOutage } from '../../shared/runtime/fault.ts';
 import { CACHE_STATUS } from '../http/cached-reads.ts';
-import { capture, type Outcome, toResponse } from './shared-reply.ts';
+import { capture, type Outcome, toResponse, UNSHAREABLE } from './shared-reply.ts';
 
 const CONDITIONS = ['If-None-Match', 'If-Modified-Since'];
 
@@ -72,6 +72,8 @@ export class Origin {
     const { req } = this.#c;
     const { raw } = req;
     this.#outerHeaders = new Headers(this.#c.res.headers);
+    // Hono would let these overwrite the route's own, and so make a private reply look public.
+    for (const name of ['Cache-Control', 'Vary']) this.#c.header(name, undefined);
     if (raw.url !== this.#url.href || CONDITIONS.some((name) => raw.headers.has(name))) {
       req.raw = new Request(this.#url, raw);
       for (const name of CONDITIONS) req.raw.headers.delete(name);
@@ -80,6 +82,16 @@ export class Origin {
       await this.#next();
     } finally {
       req.raw = raw;
+      this.#restore(this.#outerHeaders);
     }
+  }
+
+  /** Earlier middleware can give the route's reply a default, or narrow who shares it, but never widen that. */
+  #restore(outer: Headers): void {
+    const [control, vary] = [outer.get('Cache-Control'), outer.get('Vary')];
+    if (control !== null && (UNSHAREABLE.test(control) || !this.#c.res.headers.has('Cache-Control'))) {
+      this.#c.header('Cache-Control', control, { append: true });
+    }
+    if (vary !== null) this.#c.header('Vary', vary, { append: true });
   }
 }

@@ -3,7 +3,7 @@ import { decodeBase64, encodeBase64 } from 'hono/utils/encode';
 import { fitsBytes, hexDigest } from '../../shared/runtime/text.ts';
 
 const KEPT_STATUSES = [200, 203, 204, 301, 308];
-const UNSHAREABLE = /\b(private|no-store|no-cache)\b/i;
+export const UNSHAREABLE = /\b(private|no-store|no-cache)\b/i;
 const NOT_KEPT = ['age', 'connection', 'content-length', 'date', 'keep-alive', 'transfer-encoding'];
 const MAX_BYTES = 1_000_000;
 
@@ -16,9 +16,10 @@ export interface SharedReply {
   isBase64: boolean;
   /** The request's headers that its `Vary` names. */
   variant: Record<string, string | null>;
-  /** From its own `Cache-Control`. */
-  maxAgeMs?: number;
-  storedAt: number;
+  /** How much longer its own headers let it be kept, if they say. */
+  freshMs?: number;
+  /** Earlier than it was stored, by the `Age` that it came with. */
+  madeAt: number;
 }
 
 /** Undefined for a status that is not kept. */
@@ -29,7 +30,8 @@ export async function capture(c: Context, outerHeaders: Headers): Promise<Outcom
   const { status, headers } = c.res;
   if (!KEPT_STATUSES.includes(status)) return undefined;
   const control = headers.get('Cache-Control') ?? '';
-  const maxAge = (/\bs-maxage="?(\d+)/i.exec(control) ?? /\bmax-age="?(\d+)/i.exec(control))?.[1];
+  const ageMs = 1000 * Math.max(0, Number.parseInt(headers.get('Age') ?? '', 10) || 0);
+  const freshMs = freshMsOf(control, headers.get('Expires'), ageMs);
   const varied: string[] =
     headers
       .get('Vary')
@@ -37,7 +39,7 @@ export async function capture(c: Context, outerHeaders: Headers): Promise<Outcom
       .match(/[^\s,]+/g) ?? [];
   const isPersonal = UNSHAREABLE.test(control) || headers.has('Set-Cookie') || varied.includes('*');
   const isEndless = headers.get('Content-Type')?.startsWith('text/event-stream');
-  const bytes = isPersonal || isEndless || Number(maxAge) === 0 ? undefined : await readUpTo(c.res.clone(), MAX_BYTES);
+  const bytes = isPersonal || isEndless || freshMs === 0 ? undefined : await readUpTo(c.res.clone(), MAX_BYTES);
   if (bytes === undefined) return 'unshareable';
 
   const text = new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes);
@@ -50,8 +52,8 @@ export async function capture(c: Context, outerHeaders: Headers): Promise<Outcom
     body,
     isBase64,
     variant: variantOf(varied, c),
-    maxAgeMs: maxAge === undefined ? undefined : 1000 * Number(maxAge),
-    storedAt: Date.now(),
+    freshMs,
+    madeAt: Date.now() - ageMs,
   };
   return fitsBytes(JSON.stringify(reply), MAX_BYTES) ? reply : 'unshareable';
 }
@@ -65,17 +67,24 @@ export function fits({ variant }: SharedReply, c: Context): boolean {
 }
 
 export function toResponse(reply: SharedReply, c: Context, cacheStatus: string): Response {
-  const { status, etag, body, isBase64, maxAgeMs, storedAt } = reply;
+  const { status, etag, body, isBase64, freshMs, madeAt } = reply;
   const headers = new Headers(reply.headers);
   headers.set('ETag', etag);
   headers.append('Cache-Status', cacheStatus);
-  if (maxAgeMs !== undefined) headers.set('Age', String(Math.max(0, Math.floor((Date.now() - storedAt) / 1000))));
+  if (freshMs !== undefined) headers.set('Age', String(Math.max(0, Math.floor((Date.now() - madeAt) / 1000))));
   const known = c.req.header('If-None-Match');
   const isUnchanged = status < 300 && (known === '*' || known?.includes(etag.replace(/^W\//, '')));
   if (isUnchanged || status === 204) return new Response(null, { status: isUnchanged ? 304 : status, headers });
   // As bytes where it has no type, which a string would be given.
   const content = isBase64 ? decodeBase64(body) : headers.has('Content-Type') ? body : new TextEncoder().encode(body);
   return new Response(content, { status, headers });
+}
+
+/** As RFC 9111 has it, an `Expires` that is no date has passed. */
+function freshMsOf(control: string, expires: string | null, ageMs: number): number | undefined {
+  const maxAge = (/\bs-maxage="?(\d+)/i.exec(control) ?? /\bmax-age="?(\d+)/i.exec(control))?.[1];
+  if (maxAge !== undefined) return Math.max(0, 1000 * Number(maxAge) - ageMs);
+  return expires === null ? undefined : Math.max(0, Date.parse(expires) - Date.now() || 0);
 }
 
 /** Undefined if the body is longer. */

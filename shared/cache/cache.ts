@@ -82,11 +82,13 @@ export class Cache<Value> {
 
   /** As `read`, with a loader that belongs to this call. */
   readWith(key: string, inline: InlineLoader<Value>, options: ReadOptions = {}): Promise<Read<Value>> {
-    const { runtime } = this.#core;
+    const { runtime, validator } = this.#core;
+    // Without Redis, memory has seen every invalidation.
+    const skipMemory = options.skipMemory && validator !== undefined;
     return runtime.complete(async () => {
       const now = runtime.now();
-      const copy = options.skipMemory ? undefined : this.#remembered(key, now);
-      if (copy === undefined) return this.#miss(key, options, inline);
+      const copy = skipMemory ? undefined : this.#remembered(key, now);
+      if (copy === undefined) return this.#miss(key, { ...options, skipMemory }, inline);
       if (!this.#isDue(copy, now)) return copy;
       const refresh = this.#flights.read(this.#want(key, inline)).then((read) => read.refresh);
       runtime.defer('refreshing a cached value', refresh);

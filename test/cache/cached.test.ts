@@ -64,6 +64,8 @@ test.each([
   [200, { 'Cache-Control': 'Private, max-age=60' }],
   [200, { 'Cache-Control': 'no-store' }],
   [200, { 'Cache-Control': 'public, max-age=0' }],
+  [200, { 'Cache-Control': 'max-age=60', Age: '60' }],
+  [200, { Expires: '0' }],
   [200, { Vary: '*' }],
   [302, {}],
   [404, {}],
@@ -72,6 +74,63 @@ test.each([
   const { text } = shop((c, runs) => sleep(10).then(() => c.text(String(runs), status, headers)));
   const texts = [...(await Promise.all([text(), text(), text()])), await text()];
   expect(texts.sort()).toEqual(['1', '2', '3', '4']);
+});
+
+test.each([
+  ['Cache-Control', 'public, max-age=60', 'private'],
+  ['Vary', 'Origin', 'X-User'],
+])("an earlier middleware's %s does not hide the route's own", async (name, usual, own) => {
+  const app = new Hono()
+    .use((c, next) => {
+      c.header(name, usual);
+      c.header('X-Outer', 'kept');
+      return next();
+    })
+    .get('/', cached(createCache()), (c) => c.text(c.req.header('x-user'), 200, { [name]: own }));
+  for (const user of ['ann', 'bob', 'ann']) {
+    const reply = await app.request('/', { headers: { 'x-user': user } });
+    expect([await reply.text(), reply.headers.get('x-outer')]).toEqual([user, 'kept']);
+    expect(reply.headers.get(name)).toContain(own);
+  }
+});
+
+test('isPersonal adds to what is personal, and only ignoreCookies takes from it', async () => {
+  const own = shop(countRuns, { isPersonal: (c) => c.req.header('x-user') !== undefined });
+  for (const name of ['x-user', 'authorization', 'cookie']) await own.get('/a', { [name]: 'ann' });
+  expect(await own.text()).toBe('4');
+  const { text } = shop(countRuns, { ignoreCookies: true });
+  const texts = [await text('/a', { cookie: 'a=1' }), await text(), await text('/a', { authorization: 'ann' })];
+  expect(texts).toEqual(['1', '1', '2']);
+});
+
+test('each host has its own reply, also behind a proxy', async () => {
+  const { text } = shop(countRuns);
+  const behindProxy = (host) => text('/a', { 'x-forwarded-host': host });
+  expect([await text('http://de.test/a'), await text('http://fr.test/a')]).toEqual(['1', '2']);
+  expect([await behindProxy('de.test'), await behindProxy('fr.test'), await behindProxy('de.test')]).toEqual([
+    '3',
+    '4',
+    '3',
+  ]);
+});
+
+test('a route that is behind cached() twice is refused, and does not wait for itself', async () => {
+  const cache = createCache();
+  const app = new Hono()
+    .get('/', cached(cache), cached(cache), (c) => c.text('Mug'))
+    .onError((error, c) => c.text(error.message, 500));
+  expect(await (await app.request('/')).text()).toContain('twice');
+});
+
+test('in memory alone, no-cache does not run the route', async () => {
+  const { text } = shop(countRuns, {}, {});
+  expect([await text(), await text('/a', { 'cache-control': 'no-cache' })]).toEqual(['1', '1']);
+});
+
+test('a proxied reply keeps the age that it came with', async () => {
+  const { get } = shop((c) => c.text('Mug', 200, { 'Cache-Control': 'max-age=600', Age: '500' }));
+  await get();
+  expect(Number((await get()).headers.get('age'))).toBeGreaterThanOrEqual(500);
 });
 
 test('each value of a header that Vary names has its own reply', async () => {

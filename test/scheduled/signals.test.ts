@@ -75,3 +75,15 @@ test('when Redis has lost the signals, or is down, every job runs', async () => 
   onTestFinished(() => stores.faults.redis.heal());
   expect(await shop.runFor(1)).toEqual([1]);
 });
+
+test("an idle shop's month of scheduled runs fits half of Upstash's free 500,000 commands", async () => {
+  const shop = await openShop();
+  await shop.runFor(30);
+  const meter = await stores.meter();
+  await shop.runFor(29);
+  const idle = await meter.billedCommands();
+  expect(await shop.runFor(1)).toEqual([1]);
+  const halfHour = await meter.billedCommands();
+  expect(idle).toBe(29 * 3);
+  expect(halfHour * 48 * 31).toBeLessThan(250_000);
+});
