@@ -100,3 +100,15 @@ test('a poll amid a crowd counts thousands of due holds without the lock', async
   const { body } = await sale.status().finally(unlock);
   expect(body).toMatchObject({ available: 3000, held: 0 });
 });
+
+test('while another instance builds a large holder filter, the snapshot is published without it', async () => {
+  const first = start();
+  const sale = await openSale(first, { stock: { a: 3000 } });
+  await addHolds(stores, sale, 3000);
+  const finishOtherBuild = await leaveOpen(stores, 'select breakwater.large_holder_filter($1)', [sale.id]);
+  const meter = await stores.meter();
+  await times(30, (n) => sale.reserve(`fan-${n}`));
+  await first.settled().finally(finishOtherBuild);
+  expect(meter.redisCalls.filter((call) => /"tickets".*"elected","pending"\]/.test(call))).not.toEqual([]);
+  await sale.on(start()).hold('early-3000', { a: 1 }, 'key-a');
+});
