@@ -173,13 +173,13 @@ test('a lock call that is refused for another reason throws', async () => {
   await expect(visitor.withLock('x', {}, () => {})).rejects.toMatchObject({ code: 'unauthorized' });
 });
 
-test('for a browser it bundles with no package and no server code', async () => {
-  const options = { bundle: true, platform: 'browser', write: false, metafile: true };
+test('for a browser it bundles with no server code, and no package but the proof of work', async () => {
+  const options = { bundle: true, platform: 'browser', write: false, metafile: true, external: ['altcha-lib'] };
   const { metafile } = await build({ entryPoints: ['shared/client/client.ts'], ...options });
   const others = Object.keys(metafile.inputs).filter((file) => !file.startsWith('shared/client/'));
   expect(others.sort()).toEqual([
-    'shared/locks/watchdog.ts',
-    'shared/locks/with-lock.ts',
-    'shared/runtime/header-text.ts',
+    ...['checks', 'leases', 'watchdog', 'with-lock'].map((name) => `shared/locks/${name}.ts`),
+    ...['draw', 'place', 'proof-of-work', 'ticket'].map((name) => `shared/queue/${name}.ts`),
+    ...['fault', 'header-text', 'ids', 'text'].map((name) => `shared/runtime/${name}.ts`),
   ]);
 });

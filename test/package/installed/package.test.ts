@@ -110,7 +110,7 @@ describe.each(Object.keys(SOURCES))(`installed from %s, on Node ${nodeVersion}`,
     write('page.js', "export * from 'breakwater/client';");
     const bundle = await succeed(['esbuild', 'page.js', '--bundle', '--minify', '--format=esm'], { cwd });
     expect(bundle).toContain('createClient');
-    expect(bundle.length).toBeLessThan(20_000);
+    expect(bundle.length).toBeLessThan(32_000);
   });
 
   const toml = `name = "shop"\nmain = "workers.ts"\ncompatibility_date = "${COMPATIBILITY_DATE}"\ncompatibility_flags = ["nodejs_compat"]`;
