@@ -20,6 +20,7 @@ export async function checkPostgres(stores: Stores, instances?: number): Promise
     await examine('Timeouts', REACH, () => checkTimeouts(stores)),
     await examine('Schema', REACH, () => checkSchema(database)),
     await examine('Query cache', REACH, () => checkQueryCache(database)),
+    await examine('Notices', REACH, () => checkNotices(database)),
   ];
 }
 
@@ -71,4 +72,12 @@ async function checkQueryCache(database: Database): Promise<Verdict> {
   const [first, second] = [await read(), await read()];
   if (first.at !== second.at) return ok('reads reach the database');
   return failed('a repeated read was answered from a cache', 'Run "wrangler hyperdrive update ID --caching-disabled".');
+}
+
+async function checkNotices(database: Database): Promise<Verdict> {
+  if (await database.hearsNotices()) return ok('an instance hears of its events, and sends their webhooks at once');
+  return warning(
+    "PostgreSQL's INFO messages do not arrive, so webhooks wait for the next scheduled run",
+    'Connect directly, or through a pooler that passes them on.',
+  );
 }

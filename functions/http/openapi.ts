@@ -93,7 +93,9 @@ function describe(spec: RouteSpec): RouteConfig {
 }
 
 function credentialsOf(spec: RouteSpec): string {
-  return `Takes ${spec.access.startsWith('shopper') ? "a shopper's token, or " : ''}a key with the role ${rolesFor(spec)}.`;
+  const key = `a key with the role ${rolesFor(spec)}`;
+  if (spec.access === 'shopper') return `Takes a shopper's token, or ${key} and a \`Shopper-Id\` header.`;
+  return spec.access === 'shopper or server' ? `Takes a shopper's token, or ${key}.` : `Takes ${key}.`;
 }
 
 function responsesOf({ replies, problems = {} }: RouteSpec): Record<string, ResponseConfig> {

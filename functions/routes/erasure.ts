@@ -1,30 +1,49 @@
 import * as z from 'zod';
 import { eraseShopper, removeFromBoards } from '../../shared/operations/erasure.ts';
 import { Name } from '../../shared/runtime/fields.ts';
-import { type Route, route } from '../http/route.ts';
+import { type Call, type Route, type RouteSpec, route } from '../http/route.ts';
 
-export const erasureRoute: Route = route(
-  {
-    method: 'delete',
-    path: '/v1/admin/shoppers/{shopperId}',
-    tag: 'Operations',
-    summary: 'Erase a shopper',
-    description:
-      'Their holds and entries end, and their orders stay under an alias, with no details. It cannot be undone. ' +
-      'An unknown shopper is no error. After a 503, repeat it.',
-    access: 'admin',
-    audit: { target: 'shoppers' },
-    params: z.object({ shopperId: Name }),
-    query: z.object({
-      leaderboards: z.enum(['remove', 'keep']).default('remove').meta({
-        description: "`keep` if the members of your boards are not shoppers, and one might have this one's id.",
-      }),
-    }),
-    replies: { 204: null },
-  },
-  async ({ services, params, query, send }) => {
-    await eraseShopper(services, params.shopperId);
-    if (query.leaderboards === 'remove') await removeFromBoards(services, params.shopperId);
-    return send(204, null);
-  },
+const Who = z.object({ shopperId: Name });
+
+const How = z.object({
+  leaderboards: z.enum(['remove', 'keep']).default('remove').meta({
+    description: "`keep` if the members of your boards are not shoppers, and one might have this one's id.",
+  }),
+});
+
+const erasure = {
+  method: 'delete',
+  tag: 'Operations',
+  description:
+    'Their holds and entries end, and their orders stay under an alias, with no details. It cannot be undone. ' +
+    'An unknown shopper is no error. After a 503, repeat it.',
+  access: 'admin',
+  audit: { target: 'shoppers' },
+  replies: { 204: null },
+} as const;
+
+async function erase(
+  { services, send }: Call<RouteSpec>,
+  { shopperId, leaderboards }: z.output<typeof Who> & z.output<typeof How>,
+): Promise<Response> {
+  await eraseShopper(services, shopperId);
+  if (leaderboards === 'remove') await removeFromBoards(services, shopperId);
+  return send(204, null);
+}
+
+const byPath = route(
+  { ...erasure, path: '/v1/admin/shoppers/{shopperId}', summary: 'Erase a shopper', params: Who, query: How },
+  (call) => erase(call, { ...call.params, ...call.query }),
 );
+
+const byQuery = route(
+  {
+    ...erasure,
+    path: '/v1/admin/shoppers',
+    summary: 'Erase a shopper, even one whose id no path can hold',
+    query: Who.extend(How.shape),
+  },
+  (call) => erase(call, call.query),
+);
+
+export const erasureRoutes: Route[] = [byPath, byQuery];

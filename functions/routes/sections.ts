@@ -155,8 +155,8 @@ export const SECTIONS: Section[] = [
     load: async () => [(await import('./audit-log.ts')).auditLogRoute],
   },
   {
-    paths: ['/v1/admin/shoppers/{shopperId}'],
-    load: async () => [(await import('./erasure.ts')).erasureRoute],
+    paths: ['/v1/admin/shoppers/{shopperId}', '/v1/admin/shoppers'],
+    load: async () => (await import('./erasure.ts')).erasureRoutes,
   },
   {
     paths: ['/v1/admin/caches', '/v1/admin/caches/{cache}/pins/{key}', '/v1/admin/invalidations', '/v1/admin/changes'],

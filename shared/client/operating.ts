@@ -58,8 +58,8 @@ export function operatingCalls(send: Send): OperatingCalls {
   return {
     whoAmI: (options) => send('GET', '/v1/whoami', options),
     auditLog: (query, options) => send('GET', '/v1/admin/audit-log', { ...options, query }),
-    eraseShopper: (id, { leaderboards, ...options } = {}) =>
-      send('DELETE', at`/v1/admin/shoppers/${id}`, { timeoutMs: 30_000, ...options, query: { leaderboards } }),
+    eraseShopper: (shopperId, { leaderboards, ...options } = {}) =>
+      send('DELETE', '/v1/admin/shoppers', { timeoutMs: 30_000, ...options, query: { shopperId, leaderboards } }),
     keys: {
       list: (options) => send('GET', '/v1/admin/keys', options),
       create: (body, options) => send('POST', '/v1/admin/keys', { attempts: 1, ...options, body }),

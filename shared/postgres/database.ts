@@ -1,5 +1,6 @@
 import type { ClientBase } from 'pg';
 import { Guard } from '../runtime/guard.ts';
+import { randomToken } from '../runtime/ids.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { addressIdOf, type DatabaseAddress } from './address.ts';
 import { ConnectionShare } from './connection-share.ts';
@@ -77,6 +78,17 @@ export class Database {
   /** Calls `listener` when a transaction that raised this notice has ended, whether or not it is known to have committed. */
   onNotice(message: string, listener: () => void): void {
     this.#noticeListeners.set(message, listener);
+  }
+
+  /** False if something between here and the server, such as a pooler, drops them. */
+  async hearsNotices(): Promise<boolean> {
+    const probe = `probe ${randomToken()}`;
+    let isHeard = false;
+    this.onNotice(probe, () => {
+      isHeard = true;
+    });
+    await this.query(`do $$ begin raise info '${probe}'; end $$`).finally(() => this.#noticeListeners.delete(probe));
+    return isHeard;
   }
 
   /** One statement, in a transaction of its own. `bigint` and `numeric` columns arrive as strings. */

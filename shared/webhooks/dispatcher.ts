@@ -40,15 +40,17 @@ export class Dispatcher {
 
   /** Serverless has no timers between requests, so replies call this. */
   wakeIfDue(now: number): void {
-    if (now >= this.#dueAt) this.#wake();
+    if (now < this.#dueAt) return;
+    this.#dueAt = Number.POSITIVE_INFINITY;
+    this.#wake();
   }
 
   async gatherAndRun(): Promise<void> {
     await sleep(GATHER_MS);
     const { attempted, dueInMs } = await this.run();
+    if (dueInMs === null) this.#dueAt = Number.POSITIVE_INFINITY;
     // Retries are left to the instances that have been sending, or the whole fleet would wake for each.
-    if (attempted === 0 || dueInMs === null) return;
-    this.#dueAt = this.#stores.runtime.now() + Math.max(dueInMs, MIN_PAUSE_MS);
+    else if (attempted > 0) this.#dueAt = this.#stores.runtime.now() + Math.max(dueInMs, MIN_PAUSE_MS);
   }
 
   async run(): Promise<Delivery> {
@@ -66,7 +68,6 @@ export class Dispatcher {
   #wake(): void {
     const { runtime } = this.#stores;
     const now = runtime.now();
-    this.#dueAt = Number.POSITIVE_INFINITY;
     if (now < this.#startsAt) return;
     this.#startsAt = now + GATHER_MS;
     // First, in case this instance dies.

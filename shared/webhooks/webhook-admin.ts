@@ -2,8 +2,9 @@ import { BULK, type Database } from '../postgres/database.ts';
 import { Fault } from '../runtime/fault.ts';
 import type { Page, PageRequest } from '../sales/pages.ts';
 import { call, list } from '../sales/statements.ts';
+import { signalOnce } from '../schedule/job-signal.ts';
 import type { Stores } from '../stores.ts';
-import { type AddressPolicy, urlRefusal } from './addresses.ts';
+import { urlRefusal } from './addresses.ts';
 import {
   MAX_WEBHOOKS,
   type Webhook,
@@ -23,18 +24,22 @@ const SELECT = 'select breakwater.webhook_json(webhook) as webhook from breakwat
 /** Setting up webhooks, and looking into their deliveries. Null or undefined means that there is no such webhook. */
 export class WebhookAdmin {
   readonly #database: Database;
-  readonly #policy: AddressPolicy;
+  readonly #stores: Stores;
 
-  constructor({ database, runtime }: Stores) {
-    this.#database = database;
-    this.#policy = runtime.settings.webhookAddresses;
+  constructor(stores: Stores) {
+    this.#database = stores.database;
+    this.#stores = stores;
   }
 
   async save(id: string, { url, events, enabled }: WebhookTerms, onlyNew: boolean): Promise<Saving> {
-    const refusal = urlRefusal(new URL(url), this.#policy);
+    const refusal = urlRefusal(new URL(url), this.#stores.runtime.settings.webhookAddresses);
     if (refusal !== undefined) throw new Fault('invalid_input', `In the body: url: ${refusal}`);
     const terms = JSON.stringify({ url, events, enabled });
-    return await call(this.#database, 'save_webhook', [id, terms, newSecret(), onlyNew, MAX_WEBHOOKS], BULK);
+    const values = [id, terms, newSecret(), onlyNew, MAX_WEBHOOKS];
+    const saving = await call<Saving>(this.#database, 'save_webhook', values, BULK);
+    // The job finds out whether it has to poll for this webhook's messages.
+    signalOnce(this.#stores, 'deliverWebhooks');
+    return saving;
   }
 
   async read(id: string): Promise<Webhook | undefined> {

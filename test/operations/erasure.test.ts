@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
+import { createClient } from '../../shared/client/client.ts';
 import { useStripeShop } from '../payments/payment-kit.ts';
 import { openQueue } from '../queue/queue-kit.ts';
 import { linesOf, openSale, runOut, times } from '../sales/sale-kit.ts';
@@ -158,6 +159,15 @@ test("a product with the shopper's id keeps its likes, and boards can be left al
   expect(await isOn('picks')).toBe(true);
   await erase('shoe');
   expect([await isOn('picks'), await isOn('most-liked')]).toEqual([false, true]);
+});
+
+test.each(['.', '..'])('the client erases the shopper "%s", whom no path can name', async (id) => {
+  const credential = stores.env.BREAKWATER_ADMIN_KEY;
+  const { admin } = createClient({ url: 'http://shop.example', credential, fetch: api.app.request });
+  await (await openSale(api)).buy(id);
+  expect((await admin.eraseShopper(id)).ok).toBe(true);
+  expect((await api.shopper(id).get('/v1/orders')).body.items).toEqual([]);
+  expect(await admin.eraseShopper('')).toMatchObject({ status: 400 });
 });
 
 test.each(runtimes)('on %s a shopper is erased', async (runtime) => {

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { afterEach, expect, test } from 'vitest';
+import pg from 'pg';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { leaveOpen, openSale, someoneWaitsForLock, times, useShop } from '../sales/sale-kit.ts';
 import { eventually } from '../support/eventually.ts';
 import { LOOPBACK_WEBHOOKS, startReceiver, verify } from './receiver.ts';
 
-const { stores, start } = await useShop();
+const { stores, start, startStill } = await useShop();
 const api = start(LOOPBACK_WEBHOOKS);
 afterEach(() => stores.sql('truncate breakwater.webhooks, breakwater.webhook_messages cascade'));
 
@@ -209,4 +210,38 @@ test('a deleted webhook takes its messages with it', async () => {
   expect(await retryNow()).toEqual({ attempted: 0, dueInMs: null });
   expect(await stores.sql('select from breakwater.webhook_attempts')).toEqual([]);
   for (const part of ['', '/messages', '/attempts']) expect((await hook.read(part)).code).toBe('not_found');
+});
+
+test('an event that comes while its receiver has asked for a pause does not cancel the retry', async () => {
+  await using receiver = await startReceiver(() => (receiver.requests.length > 1 ? 204 : [429, { 'Retry-After': 60 }]));
+  await subscribe(receiver);
+  const instance = startStill(LOOPBACK_WEBHOOKS);
+  for (const _event of [1, 2]) {
+    await emit(1, instance).then(instance.settled);
+    instance.clock.ms += 1000;
+  }
+  expect(receiver.requests).toHaveLength(1);
+
+  await stores.sql('update breakwater.webhooks set throttled_until = now()');
+  instance.clock.ms += 70_000;
+  await instance.public.get('/v1/sales').then(instance.settled);
+  expect(receiver.requests).toHaveLength(2);
+});
+
+test('behind a pooler that drops INFO messages, the next scheduled run sends, and doctor warns', async () => {
+  const deafness = vi.spyOn(pg.Client.prototype, '_handleNotice').mockImplementation(() => {});
+  onTestFinished(() => deafness.mockRestore());
+  await using receiver = await startReceiver();
+  const instance = start(LOOPBACK_WEBHOOKS);
+  await stores.redis.del(instance.services.redis.key('jobs', 'signals'));
+  await instance.admin.post('/v1/admin/jobs/run');
+  await instance.admin.put('/v1/admin/webhooks/deaf', { url: receiver.url });
+  for (const sent of [0, 1]) {
+    await emit(1, instance).then(instance.settled);
+    expect(receiver.requests).toHaveLength(sent);
+    await instance.runScheduled();
+    expect(receiver.requests).toHaveLength(sent + 1);
+  }
+  const { findings } = (await instance.admin.get('/v1/admin/diagnostics')).body;
+  expect(findings).toContainEqual(expect.objectContaining({ check: 'Notices', status: 'warning' }));
 });

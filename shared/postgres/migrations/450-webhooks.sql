@@ -10,7 +10,7 @@ create table breakwater.webhooks (
   disabled_reason text,
   -- The first failure since the last success.
   failing_since timestamptz,
-  -- Set while the receiver times out or asks for fewer messages: it then gets one at a time, from this moment.
+  -- Set while the receiver times out or asks for fewer messages: it then gets a few at a time, from this moment.
   throttled_until timestamptz,
   created_at timestamptz not null default clock_timestamp()
 );

@@ -29,7 +29,7 @@ test.each(runtimes)('a sound deployment on %s passes every check', async (runtim
   const { BREAKWATER_ADMIN_KEY } = env;
   const { code, output } = await breakwater(['doctor', '--url', fleet.url], { env: { BREAKWATER_ADMIN_KEY } });
   expect(code, output).toBe(0);
-  for (const check of ['Keys', 'Connections', 'Scripts', 'Schema', 'Query cache', 'Eviction', 'Cron'])
+  for (const check of ['Keys', 'Connections', 'Scripts', 'Schema', 'Query cache', 'Notices', 'Eviction', 'Cron'])
     expect(output).toContain(`ok       ${check}`);
 });
 
