@@ -16,6 +16,9 @@ export class SaleModel {
   #cancelled = new Set<string>();
   #refunds = new Map();
   #restocked = [];
+  /** By the hold's idempotency key. */
+  #unitsRefunded = new Map<string, number>();
+  #toldToVoid = new Set();
 
   constructor(stock, limit: number) {
     this.#stock = { ...stock };
@@ -30,7 +33,19 @@ export class SaleModel {
     this.holds.set(request.key, { ...request, id: reply.body.id });
   }
 
-  confirmed(hold, paymentRef: string, reply) {
+  isRefunded(hold) {
+    const units = Object.values(hold.units).reduce((sum, quantity) => sum + quantity);
+    return this.#unitsRefunded.get(hold.key) === units;
+  }
+
+  /** `wasRefunded` says whether the refund of all its units had been acknowledged when the request was sent. */
+  confirmed(hold, paymentRef: string, reply, wasRefunded: boolean) {
+    if (wasRefunded) expect(reply.status, `the answer to ${hold.key} after its refund`).toBe(409);
+    // The one answer that may change. The refund's own reply can still be on its way, so it is checked at the end.
+    if (reply.body.code === 'hold_lost' && reply.body.orderId) {
+      expect(this.orders.get(hold.id)).toMatchObject({ id: reply.body.orderId, paymentRef });
+      return void this.#toldToVoid.add(hold);
+    }
     const [payment, answer] = [`${hold.key} ${paymentRef}`, `${outcomeOf(reply)} ${reply.body.id}`];
     expect(answer, `the answer to ${payment}`).toBe(this.#answers.get(payment) ?? answer);
     this.#answers.set(payment, answer);
@@ -54,7 +69,9 @@ export class SaleModel {
   refunded(order, { key, itemId, restock }, reply) {
     if (reply.status !== 201) return expect(outcomeOf(reply)).toBe('409 refund_too_large');
     expect(reply.body.id, `the refund of ${key}`).toBe(this.#refunds.get(key) ?? reply.body.id);
-    if (restock && !this.#refunds.has(key)) this.#restocked.push({ shopper: order.shopper, units: { [itemId]: -1 } });
+    if (this.#refunds.has(key)) return;
+    if (restock) this.#restocked.push({ shopper: order.shopper, units: { [itemId]: -1 } });
+    this.#unitsRefunded.set(order.key, (this.#unitsRefunded.get(order.key) ?? 0) + 1);
     this.#refunds.set(key, reply.body.id);
   }
 
@@ -69,6 +86,7 @@ export class SaleModel {
       [...this.orders.keys()].filter((id) => this.#cancelled.has(id)),
       'paid and cancelled',
     ).toEqual([]);
+    for (const hold of this.#toldToVoid) expect(this.isRefunded(hold), `${hold.key} was refunded`).toBe(true);
     const [byItem, byShopper] = [{}, {}];
     for (const { shopper, units } of [...this.orders.values(), ...this.#restocked]) {
       for (const [itemId, quantity] of Object.entries(units)) {

@@ -37,10 +37,15 @@ async function startRun(stores) {
     if (reply.status === 201 && !wasHeld) await times(instances.length, (n) => reserve(request, n));
   }
 
-  return { stores, instances, start, sale, model, send, reserve };
+  async function pay(hold, paymentRef: string) {
+    const wasRefunded = model.isRefunded(hold);
+    model.confirmed(hold, paymentRef, await send((sale) => sale.confirm(hold, paymentRef)), wasRefunded);
+  }
+
+  return { stores, instances, start, sale, model, send, reserve, pay };
 }
 
-function actionsOn({ stores, instances, start, model, send, reserve }) {
+function actionsOn({ stores, instances, start, model, send, reserve, pay }) {
   const { redis } = stores.faults;
   const unitsOf = (pick) => ({ [pick(ITEMS)]: pick([1, 1, 2]), ...pick([{}, {}, { [pick(ITEMS)]: 1 }]) });
   const onceOrTwice = (pick, call) => times(pick([1, 1, 2]), call);
@@ -49,7 +54,6 @@ function actionsOn({ stores, instances, start, model, send, reserve }) {
     if (chosen) await act(chosen, pick, step);
   };
 
-  const pay = async (hold, ref: string) => model.confirmed(hold, ref, await send((sale) => sale.confirm(hold, ref)));
   const cancel = async (hold) => model.cancelled(hold, await send((sale) => sale.cancel(hold)));
   const adjust = async (itemId: string, delta: number, step: number) =>
     model.adjusted(itemId, delta, await send((sale) => sale.adjust(itemId, delta, `stock-${step}`)));
@@ -107,7 +111,7 @@ function actionsOn({ stores, instances, start, model, send, reserve }) {
   };
 }
 
-async function checkTheEnd({ stores, instances, sale, model, send, reserve }) {
+async function checkTheEnd({ stores, instances, sale, model, send, reserve, pay }) {
   stores.faults.redis.heal();
   stores.faults.postgres.heal();
   expect([model.holds.size > 20, model.orders.size > 5], 'the run did enough to mean something').toEqual([true, true]);
@@ -117,11 +121,10 @@ async function checkTheEnd({ stores, instances, sale, model, send, reserve }) {
   expect(rows.map(({ id }) => id).sort()).toEqual([...model.holds.values()].map(({ id }) => id).sort());
   await Promise.all([...model.holds.values()].map((hold) => reserve(hold)));
 
-  // With stock to spare, every payment still gets the answer that it got before.
+  // With stock to spare, every payment still gets the answer that it got before, unless it was refunded in full.
   for (const itemId of ITEMS) model.adjusted(itemId, 3, await send((sale) => sale.adjust(itemId, 3)));
   for (const hold of model.holds.values()) {
-    for (const paymentRef of model.paymentsOf(hold))
-      model.confirmed(hold, paymentRef, await send((sale) => sale.confirm(hold, paymentRef)));
+    for (const paymentRef of model.paymentsOf(hold)) await pay(hold, paymentRef);
     model.cancelled(hold, await send((sale) => sale.cancel(hold)));
   }
   const counts = model.finalCounts();
