@@ -152,12 +152,12 @@ export class Cache<Value> {
   async #miss(key: string, options: ReadOptions, inline?: InlineLoader<Value>): Promise<Read<Value>> {
     if (!this.#accepts(key)) return { value: undefined, tier: 'memory' };
     const { runtime } = this.#core;
-    const { skipMemory = false, staleIfError = true, meter } = options;
+    const { skipMemory = false, meter } = options;
     const wanted = { ...this.#want(key, inline), fromLeader: skipMemory, meter };
     const reading = this.#through.loads.isNested ? this.#through.read(wanted) : this.#flights.read(wanted);
     const read = await runtime
       .join(reading, this.#through.timeoutMs, `Reading "${this.policy.name}"`)
-      .catch((error: unknown) => this.#staleIfError(error, wanted, staleIfError));
+      .catch((error: unknown) => this.#staleIfError(error, wanted));
     if (read.tier === 'database' || read.value === undefined) meter?.charge(1);
     else if (skipMemory) meter?.charge(SKIPPING_MEMORY_CHARGE);
     runtime.metrics.add(COUNTERS[read.tier]);
@@ -165,9 +165,8 @@ export class Cache<Value> {
   }
 
   /** A copy, else the fallback, else the error. Never an absence: an old "not found" could be a false one. */
-  #staleIfError(error: unknown, { key, inline }: Wanted<Value>, isAllowed: boolean): Read<Value> {
+  #staleIfError(error: unknown, { key, inline }: Wanted<Value>): Read<Value> {
     if (error instanceof LoadRefused) throw error.cause;
-    if (!isAllowed) throw error;
     const { runtime, log } = this.#core;
     const { name, fallback } = this.policy;
     const [copy, now] = [this.#memory.any(key), runtime.now()];

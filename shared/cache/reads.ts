@@ -16,8 +16,6 @@ export interface Read<Value> {
 export interface ReadOptions {
   /** Ask Redis even if memory has the key, and so see every write that has been acknowledged. */
   skipMemory?: boolean;
-  /** False to fail rather than get a copy from memory, which may have missed an invalidation that Redis has seen. */
-  staleIfError?: boolean;
   meter?: {
     /** Called before a load, and never for a value that memory or Redis has. It may throw to refuse the read. */
     admit(): void;

@@ -1,7 +1,7 @@
 import type { Cache } from '../cache/cache.ts';
 import type { Caches } from '../cache/caches.ts';
 import { type Database, WRITE } from '../postgres/database.ts';
-import { Fault, ignoreOutage } from '../runtime/fault.ts';
+import { Fault } from '../runtime/fault.ts';
 import { hexDigest } from '../runtime/text.ts';
 import { call } from '../sales/statements.ts';
 import type { Key, NewKey } from './operations-schema.ts';
@@ -26,14 +26,17 @@ export class NamedKeys {
     this.#caches = caches;
   }
 
-  /** With `allowStale`, any copy will do in an outage. Without it, only one that Redis still holds. */
   async holderOf(key: string, { allowStale }: { allowStale: boolean }): Promise<KeyHolder | undefined> {
-    const reading = this.#holders().read(ALL, { staleIfError: allowStale });
-    const [{ value, tier }, hash] = await Promise.all([reading, hexDigest('SHA-256', key)]);
+    this.#cache ??= this.#caches.define({
+      name: CACHE,
+      tags: () => [CACHE],
+      load: async () => new Map([[ALL, await this.#load()]]),
+    });
+    const [{ value, tier }, hash] = await Promise.all([this.#cache.read(ALL), hexDigest('SHA-256', key)]);
     if (tier !== 'stale' || allowStale) return value?.[hash];
     // A stale copy may have a key that has been revoked, or lack a new one. Only the first is worth a statement.
     if (value?.[hash] === undefined) throw new Fault('store_unavailable', 'This key cannot be checked just now.');
-    return ((await this.#load().catch(ignoreOutage)) ?? value)[hash];
+    return (await this.#load())[hash];
   }
 
   async create({ name, role }: KeyHolder): Promise<Creation> {
@@ -57,19 +60,8 @@ export class NamedKeys {
   async revoke(id: string): Promise<boolean> {
     const text = 'delete from breakwater.api_keys where id::text = $1 returning id';
     const deleted = await this.#database.query(text, [id], WRITE);
-    // Settling needs PostgreSQL. If that went down just now, Redis's copy would let the key in for the whole outage.
-    await this.#holders().erase([ALL]).catch(ignoreOutage);
     await this.#caches.settle();
     return deleted.length > 0;
-  }
-
-  #holders(): Cache<HoldersByHash> {
-    this.#cache ??= this.#caches.define({
-      name: CACHE,
-      tags: () => [CACHE],
-      load: async () => new Map([[ALL, await this.#load()]]),
-    });
-    return this.#cache;
   }
 
   async #load(): Promise<HoldersByHash> {

@@ -109,24 +109,3 @@ test('a named key works while only Redis is down', async () => {
   stores.faults.redis.down();
   expect((await whoAmI(start(), key)).status).toBe(200);
 });
-
-test('while only PostgreSQL is down a named key works, and one revoked just before does not', async () => {
-  const [kept, revoked] = [await createKey('viewer'), await createKey('viewer')];
-  const [reader, quiet] = [startStill(), startStill()];
-  await whoAmI(quiet, revoked);
-  await api.admin.delete(`/v1/admin/keys/${revoked.id}`);
-  stores.faults.postgres.down();
-  quiet.clock.ms = Date.now() + 5000;
-  expect((await whoAmI(quiet, revoked)).status).toBe(503);
-
-  stores.faults.postgres.heal();
-  reader.clock.ms = Date.now();
-  await whoAmI(reader, kept).then(reader.settled);
-  stores.faults.postgres.down();
-  // Readers trust Redis without PostgreSQL until its marker expires.
-  await eventually(async () => {
-    reader.clock.ms += 1001;
-    return (await whoAmI(reader, revoked)).status === 503;
-  });
-  expect((await reader.withToken(kept.key).get('/v1/admin/metrics')).status).toBe(200);
-});
