@@ -12,8 +12,11 @@ interface Batch extends Receiver {
   messages: Message[];
 }
 
-/** Sends the messages that are due, and returns how many it tried. Each receiver has a lane, and waits for no other. */
-export async function deliver(stores: Stores, transport: Transport): Promise<number> {
+/**
+ * Sends the messages that are due, and returns how many it tried. Each receiver has a lane, and waits for no other.
+ * `onEarlyEnd` is called for a lane that ends while others go on.
+ */
+export async function deliver(stores: Stores, transport: Transport, onEarlyEnd: () => Promise<void>): Promise<number> {
   const { database, runtime } = stores;
   const stopAt = runtime.now() + RUN_MS;
   const claim = (webhookId: string | null, most: number): Promise<Batch[]> =>
@@ -21,6 +24,7 @@ export async function deliver(stores: Stores, transport: Transport): Promise<num
 
   const batches = await claim(null, transport.connections);
   let attempted = 0;
+  let openLanes = batches.length;
 
   async function lane(first: Batch): Promise<void> {
     for (let batch: Batch | undefined = first; batch !== undefined; ) {
@@ -29,6 +33,7 @@ export async function deliver(stores: Stores, transport: Transport): Promise<num
       if (runtime.now() >= stopAt) break;
       [batch] = await claim(first.webhookId, Math.floor(transport.connections / batches.length));
     }
+    if (--openLanes > 0) await onEarlyEnd();
   }
 
   const failed = (await Promise.allSettled(batches.map(lane))).find((result) => result.status === 'rejected');

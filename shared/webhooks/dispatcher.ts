@@ -48,16 +48,20 @@ export class Dispatcher {
   async gatherAndRun(): Promise<void> {
     await sleep(GATHER_MS);
     const { attempted, dueInMs } = await this.run();
-    if (dueInMs === null) this.#dueAt = Number.POSITIVE_INFINITY;
     // Retries are left to the instances that have been sending, or the whole fleet would wake for each.
-    else if (attempted > 0) this.#dueAt = this.#stores.runtime.now() + Math.max(dueInMs, MIN_PAUSE_MS);
+    if (dueInMs === null || attempted > 0) this.#wakeIn(dueInMs);
   }
 
   async run(): Promise<Delivery> {
     const dueInMs = await this.#dueInMs();
     if (dueInMs === null || dueInMs > 0) return { attempted: 0, dueInMs };
     const [{ deliver }, transport] = await Promise.all([import('./deliver.ts'), this.#host.loadTransport()]);
-    return { attempted: await deliver(this.#stores, transport), dueInMs: await this.#dueInMs() };
+    const attempted = await deliver(this.#stores, transport, async () => this.#wakeIn(await this.#dueInMs()));
+    return { attempted, dueInMs: await this.#dueInMs() };
+  }
+
+  #wakeIn(dueInMs: number | null): void {
+    this.#dueAt = this.#stores.runtime.now() + Math.max(dueInMs ?? Number.POSITIVE_INFINITY, MIN_PAUSE_MS);
   }
 
   async #dueInMs(): Promise<number | null> {

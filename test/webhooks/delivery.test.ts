@@ -90,6 +90,18 @@ test('a receiver that hangs has 64 messages open at most, and holds up no other'
   expect(new Set(asleep.requests.map(({ id }) => id))).toEqual(new Set(awake.requests.map(({ id }) => id)));
 });
 
+test("a receiver's retry does not wait for one that hangs in the same run", async () => {
+  const { promise: woken, resolve: wake } = Promise.withResolvers();
+  await using asleep = await startReceiver(() => woken);
+  await using flaky = await startReceiver(() => (flaky.requests.length === 1 ? 500 : 200));
+  const [hanging] = await Promise.all([subscribe(asleep), subscribe(flaky)]);
+  await emit();
+  await eventually(async () => (await api.public.get('/v1/sales')) && flaky.requests.length > 1);
+  expect(await hanging.items('/attempts')).toEqual([]);
+  wake(200);
+  await api.settled();
+});
+
 test('a claim waits for one that has not yet committed, and then takes only the room that is left', async () => {
   await using receiver = await startReceiver();
   await subscribe(receiver);
