@@ -41,7 +41,7 @@ export class Cache<Value> {
     this.#familyOnly = withFamilies(policy.name, []);
     this.#memory = new MemoryTier(core, policy);
     this.#through = new ReadThrough(core, policy, this.#memory);
-    this.#flights = new SingleFlight(core, (wanted) => this.#through.read(wanted));
+    this.#flights = new SingleFlight(core, this.#through);
   }
 
   async get(key: string, options?: ReadOptions): Promise<Value | undefined> {
@@ -153,11 +153,8 @@ export class Cache<Value> {
     if (!this.#accepts(key)) return { value: undefined, tier: 'memory' };
     const { runtime } = this.#core;
     const { skipMemory = false, meter } = options;
-    const wanted = { ...this.#want(key, inline), fromLeader: skipMemory, meter };
-    const reading = this.#through.loads.isNested ? this.#through.read(wanted) : this.#flights.read(wanted);
-    const read = await runtime
-      .join(reading, this.#through.timeoutMs, `Reading "${this.policy.name}"`)
-      .catch((error: unknown) => this.#staleIfError(error, wanted));
+    const wanted = this.#want(key, inline, options);
+    const read = await this.#flights.read(wanted).catch((error: unknown) => this.#staleIfError(error, wanted));
     if (read.tier === 'database' || read.value === undefined) meter?.charge(1);
     else if (skipMemory) meter?.charge(SKIPPING_MEMORY_CHARGE);
     runtime.metrics.add(COUNTERS[read.tier]);
@@ -204,7 +201,7 @@ export class Cache<Value> {
     return this.policy.accepts?.(key) ?? true;
   }
 
-  #want(key: string, inline?: InlineLoader<Value>): Wanted<Value> {
+  #want(key: string, inline?: InlineLoader<Value>, { skipMemory = false, meter }: ReadOptions = {}): Wanted<Value> {
     const { name, expiry } = this.policy;
     const tags = inline?.tags ?? this.policy.tags(key);
     if (!Array.isArray(tags) || tags.length > MAX_TAGS_PER_KEY) {
@@ -213,6 +210,6 @@ export class Cache<Value> {
     for (const tag of tags) checkText(tag, 'tag');
     const allTags = tags.length === 0 ? this.#familyOnly : withFamilies(name, tags);
     const aheadMs = expiry.mode === 'never' ? Number.NEGATIVE_INFINITY : 0;
-    return { key, name: nameOf(name, key), tags: allTags, aheadMs, fromLeader: false, inline };
+    return { key, name: nameOf(name, key), tags: allTags, aheadMs, fromLeader: skipMemory, inline, meter };
   }
 }

@@ -41,11 +41,11 @@ export class ReadThrough<Value> {
   async read(wanted: Wanted<Value>): Promise<Read<Value>> {
     const { runtime } = this.#core;
     const giveUpAt = runtime.now() + this.timeoutMs;
-    let { fromLeader } = wanted;
+    let asked = wanted;
     let mayLoadAgain = wanted.inline === undefined;
 
     for (let waitMs = FIRST_WAIT_MS; runtime.now() < giveUpAt; waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS)) {
-      const found = await this.#lookups?.add({ ...wanted, fromLeader }).catch(ignoreOutage);
+      const found = await this.#lookups?.add(asked).catch(ignoreOutage);
       if (!found?.isFresh) return this.#stale(found) ?? this.loads.withoutLease(wanted);
       if (found.stored !== undefined) return this.#hit(found);
       if (this.loads.isNested) return this.loads.withoutLease(wanted);
@@ -66,7 +66,7 @@ export class ReadThrough<Value> {
         await sleep(waitMs);
       }
       // A replica may not have the entry that the leader has just judged by.
-      fromLeader = wanted.fromLeader || outcome === 'changed';
+      asked = outcome === 'changed' ? { ...wanted, fromLeader: true } : wanted;
     }
     throw new Fault('overloaded', 'No load of this key finished in time.');
   }

@@ -1,5 +1,6 @@
 import type { CacheCore } from './core.ts';
 import { isBefore, VALID_MS, type Version } from './invalidation-log.ts';
+import type { ReadThrough } from './read-through.ts';
 import { LoadRefused, type Read, type Wanted } from './reads.ts';
 
 interface Flight<Value> {
@@ -8,23 +9,28 @@ interface Flight<Value> {
   version: Version;
 }
 
-/** Readers of one key share a read, as long as it is recent enough to be fresh for them. Callers keep it alive. */
+/** Readers of one key share a read, as long as it is recent enough to be fresh for them. */
 export class SingleFlight<Value> {
   readonly #core: CacheCore;
-  readonly #read: (wanted: Wanted<Value>) => Promise<Read<Value>>;
+  readonly #through: ReadThrough<Value>;
   readonly #flights = new Map<string, Flight<Value>>();
 
-  constructor(core: CacheCore, read: (wanted: Wanted<Value>) => Promise<Read<Value>>) {
+  constructor(core: CacheCore, through: ReadThrough<Value>) {
     this.#core = core;
-    this.#read = read;
+    this.#through = through;
   }
 
-  async read(wanted: Wanted<Value>): Promise<Read<Value>> {
+  read(wanted: Wanted<Value>): Promise<Read<Value>> {
+    // The flight may be waiting for the very loader that is reading.
+    if (this.#through.loads.isNested) return this.#through.read(wanted);
     const flight = this.#flights.get(wanted.key);
-    if (flight === undefined || !this.#isFreshFor(flight, wanted)) return this.#start(wanted);
+    return flight !== undefined && this.#isFreshFor(flight, wanted) ? this.#join(flight, wanted) : this.#start(wanted);
+  }
+
+  async #join({ read }: Flight<Value>, wanted: Wanted<Value>): Promise<Read<Value>> {
     try {
       // Its refresh belongs to the reader who started it.
-      const { value, tier } = await flight.read;
+      const { value, tier } = await this.#core.runtime.join(read, this.#through.timeoutMs, 'A shared read');
       return { value, tier };
     } catch (error) {
       if (error instanceof LoadRefused) return this.read(wanted);
@@ -39,12 +45,13 @@ export class SingleFlight<Value> {
     return !fromLeader && isRecent && !log.hasChangedSince(version, [name, ...tags]);
   }
 
+  /** Each step of a read has its own deadline, so the reader who starts it needs no timer. */
   #start(wanted: Wanted<Value>): Promise<Read<Value>> {
     const { runtime, log } = this.#core;
-    const read = this.#read(wanted).finally(() => {
+    const read = this.#through.read(wanted).finally(() => {
       if (this.#flights.get(wanted.key)?.read === read) this.#flights.delete(wanted.key);
     });
     this.#flights.set(wanted.key, { read, startedAt: runtime.now(), version: log.version });
-    return read;
+    return runtime.share(read);
   }
 }
