@@ -5,7 +5,7 @@ import type { ServerClock } from './server-clock.ts';
 
 /** Neighbours in a queue have different slots: see `ticket_after` in lua/queue.lua. */
 const READY_SLOTS = 8;
-/** A waiter that dies while it is ready is a holder that died, so it is ready for a few turns only. */
+/** A waiter says that it is ready for a few turns only, since a later one will need its slot. */
 const READY_TURNS = 7;
 const MIN_READY_MS = 100;
 /** Slower turns leave time to poll with the script. */
@@ -40,13 +40,19 @@ export function readyKeys(redis: Redis, name: string): string[] {
   return Array.from({ length: READY_SLOTS }, (_, slot) => redis.key('locks', 'ready', name, String(slot)));
 }
 
+/** The leases that were handed over and are not yet accepted: see `has_lapsed` in lua/state.lua. */
+export function offersKey(redis: Redis, name: string): string {
+  return redis.key('locks', 'offers', name);
+}
+
 export function canBeHandedOver(names: string[], { mode, ttlMs }: Attempt): boolean {
   return names.length === 1 && mode === 'exclusive' && ttlMs >= MIN_TTL_MS;
 }
 
 /**
  * One wait for a mutex. While the queue moves briskly, a poll is a plain read in place of a script. Shortly before
- * its turn the waiter says that it is ready, and the release ahead of it then grants it the lease.
+ * its turn the waiter says that it is ready, and the release ahead of it then offers it the lease. From then
+ * on each poll accepts the offer, if there is one, so a waiter that has died never becomes a holder.
  */
 export class HandOverWait {
   readonly #redis: Redis;
@@ -100,15 +106,26 @@ export class HandOverWait {
   async #read(last: Place): Promise<Answer> {
     const sentAt = performance.now();
     const clock = { latest: this.#clock.latest(), estimate: this.#clock.estimate() };
+    const reading = this.#acceptAndGet().catch(ignoreOutage);
     this.#beReadyIfNear();
-    const value = await this.#redis
-      .command<string | null>('GET', [stateKey(this.#redis, this.#name)])
-      .catch(ignoreOutage);
+    const [accepted, value] = (await reading) ?? [];
     if (value !== undefined) this.#clock.noteAnswer(sentAt);
     const answer = value ? standingIn(value, this.#attempt, last.ticket, clock) : undefined;
-    // The lock is free, the waiter has lost its place, or the read failed. This place calls for the script at once.
+    if (answer !== undefined && (answer.outcome !== 'acquired' || accepted === 1)) return answer;
+    // The lock is free, the place is lost, the lease may yet lapse, or the read failed: on to the script at once.
     const due = { ...last, waitersAhead: 0, turnsAhead: 0, meanTurnMs: 0, quietMs: 0 };
-    return answer ?? { outcome: 'busy', reason: 'held', remainingMs: 0, place: due };
+    return { outcome: 'busy', reason: 'held', remainingMs: 0, place: due };
+  }
+
+  /** Only a waiter that has said that it is ready can have an offer. */
+  async #acceptAndGet(): Promise<[accepted: number, value: string | null]> {
+    const key = stateKey(this.#redis, this.#name);
+    if (this.#readyUntil === 0) return [0, await this.#redis.command('GET', [key])];
+    const { owner, leaseId } = this.#attempt;
+    return this.#redis.inOrder([
+      ['SREM', offersKey(this.#redis, this.#name), `${owner}\t${leaseId}`],
+      ['GET', key],
+    ]);
   }
 
   #beReadyIfNear(): void {

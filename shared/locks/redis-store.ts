@@ -3,7 +3,7 @@ import type { Redis } from '../redis/redis.ts';
 import { Script } from '../redis/script.ts';
 import { Fault } from '../runtime/fault.ts';
 import { randomToken } from '../runtime/ids.ts';
-import { canBeHandedOver, HandOverWait, readyKeys, type Scripted, stateKey } from './hand-over.ts';
+import { canBeHandedOver, HandOverWait, offersKey, readyKeys, type Scripted, stateKey } from './hand-over.ts';
 import {
   type Busy,
   type Lease,
@@ -150,7 +150,9 @@ export class RedisStore implements LockStore {
 
   #inputs(names: string[], request: object, moreKeys: string[]): Inputs {
     const json = JSON.stringify({ ...request, count: names.length, rememberMs: this.#rememberMs });
-    return [[...names.map((name) => stateKey(this.#redis, name)), ...moreKeys], [json]];
+    const states = names.map((name) => stateKey(this.#redis, name));
+    const offers = names.map((name) => offersKey(this.#redis, name));
+    return [[...states, ...moreKeys, ...offers], [json]];
   }
 }
 

@@ -7,7 +7,7 @@ import { errorOf, UnknownScript } from './errors.ts';
 import { GuardedTransport } from './guarded-transport.ts';
 import { Pipeline } from './pipeline.ts';
 import { Script } from './script.ts';
-import type { RedisAddress } from './transport.ts';
+import type { Command, Outcome, RedisAddress } from './transport.ts';
 
 export type Argument = string | number;
 
@@ -71,9 +71,12 @@ export class Redis {
   async command<Reply>(name: string, args: Argument[]): Promise<Reply> {
     const { pipeline, isOptional } = this.#manner;
     if (isOptional && this.guard.shouldAvoid()) throw new Fault('store_unavailable', 'Redis just failed.');
-    const outcome = await (pipeline ?? this.#guarded).send([name, ...args.map(String)]);
-    if (outcome.result === undefined) throw errorOf(outcome);
-    return outcome.result as Reply;
+    return resultOf(await (pipeline ?? this.#guarded).send([name, ...args.map(String)])) as Reply;
+  }
+
+  /** Several commands in a call of their own. They run in order, but others may run between them. */
+  async inOrder<Replies extends unknown[]>(commands: Command[]): Promise<Replies> {
+    return (await this.#guarded.sendAll(commands)).map(resultOf) as Replies;
   }
 
   /** A read that sees every acknowledged write. On Upstash it goes in a script, and so is billed twice. */
@@ -127,4 +130,9 @@ export class Redis {
     const [reply] = await Promise.all([this.command<Reply>('EVAL', [script.source, ...inputs]), script.markSent()]);
     return reply;
   }
+}
+
+function resultOf(outcome: Outcome): unknown {
+  if (outcome.result === undefined) throw errorOf(outcome);
+  return outcome.result;
 }

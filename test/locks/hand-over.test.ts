@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { HandOverWait } from '../../shared/locks/hand-over.ts';
 import { RedisStore } from '../../shared/locks/redis-store.ts';
+import { ServerClock } from '../../shared/locks/server-clock.ts';
 import { waitForTurn } from '../../shared/locks/waiting.ts';
 import { connectStores } from '../../shared/stores.ts';
 import { eventually } from '../support/eventually.ts';
 import { PATIENT, startStores } from '../support/stores.ts';
-import { connect, holders, LONG_MS, lease, unique, waiters } from './setup.ts';
+import { connect, holders, LONG_MS, lease, unique, untilFree, waiters } from './setup.ts';
 
 const stores = await startStores({ migrated: false });
 afterAll(stores.stop);
@@ -13,21 +15,31 @@ afterEach(() => stores.faults.redis.heal());
 
 describe('a release', () => {
   const locks = connect('redis', [stores]);
-  const store = new RedisStore(connectStores({ ...stores.env, ...PATIENT }).redis, LONG_MS);
+  const { redis } = connectStores({ ...stores.env, ...PATIENT });
+  const store = new RedisStore(redis, LONG_MS);
 
   /** A holder, and waiters that have a place and send nothing more. */
   async function queueOf(...owners: string[]) {
     const [name, holder] = [unique(), lease('ann')];
     const { fencingToken } = await locks.acquire(name, holder);
-    const sayReady = {};
+    const [sayReady, requests] = [{}, {}];
     for (const owner of owners) {
       const request = lease(owner, { mode: 'exclusive', waits: true });
       const { ticket } = (await store.attempt([name], request)).place;
+      requests[owner] = request;
       sayReady[owner] = (fields = {}) =>
         stores.redis.set(`bw:locks:ready:${name}:${ticket % 8}:v1`, JSON.stringify({ ...request, ...fields }));
     }
-    return { name, fencingToken, sayReady, release: () => locks.release(name, holder) };
+    return { name, fencingToken, requests, sayReady, release: () => locks.release(name, holder) };
   }
+
+  const handedToBob = () =>
+    eventually(async () => {
+      const { name, requests, sayReady, release } = await queueOf('bob');
+      await sayReady.bob();
+      await release();
+      return { name, requests, token: (await locks.status(name)).leases[0].fencingToken };
+    });
 
   // A stall of the machine lets the waiters lapse, so each of these has more than one try.
   test('grants the first waiter its whole lease and a higher token, once, if it is ready', () =>
@@ -52,6 +64,45 @@ describe('a release', () => {
       expect([await holders(locks, queue.name), await waiters(locks, queue.name)]).toEqual([[], ['bob', 'cat']]);
     }),
   );
+
+  test('to a ready waiter that went silent holds up the next only until that waiter lapses', async () => {
+    const { name, sayReady, release } = await queueOf('bob', 'cat');
+    await Promise.all([sayReady.bob(), sayReady.cat()]);
+    await release();
+    expect(await locks.acquire(name, lease('dan', { waitMs: 5000 }))).toMatchObject({ outcome: 'acquired' });
+    expect(await holders(locks, name)).toEqual(['dan']);
+  });
+
+  test('to a waiter that accepts lasts, although that waiter then goes silent', async () => {
+    const { name, requests } = await handedToBob();
+    expect(await stores.redis.srem(`bw:locks:offers:${name}:v1`, `bob\t${requests.bob.leaseId}`)).toBe(1);
+    expect(await locks.acquire(name, lease('dan', { waitMs: 2000 }))).toMatchObject({ outcome: 'busy' });
+  });
+
+  test('is accepted by a repeated acquire too', async () => {
+    const { name, requests } = await handedToBob();
+    const { owner, leaseId, ttlMs } = requests.bob;
+    expect(await locks.acquire(name, { owner, leaseId, ttlMs })).toMatchObject({ outcome: 'acquired' });
+    expect(await locks.acquire(name, lease('dan', { waitMs: 2000 }))).toMatchObject({ outcome: 'busy' });
+  });
+
+  test('that has lapsed cannot be accepted, and its token is not used again', async () => {
+    const { name, requests, token } = await handedToBob();
+    await untilFree(locks, name);
+    expect(await stores.redis.srem(`bw:locks:offers:${name}:v1`, `bob\t${requests.bob.leaseId}`)).toBe(0);
+    expect(BigInt((await locks.acquire(name, lease('dan'))).fencingToken)).toBeGreaterThan(BigInt(token));
+  });
+
+  test('is not reported by a read that did not accept it', async () => {
+    const { name, requests } = await handedToBob();
+    const clock = new ServerClock();
+    clock.noteReading(Date.now(), performance.now());
+    const place = { ticket: 1, waitersAhead: 200, turnsAhead: 201, turnMs: 50, meanTurnMs: 50, quietMs: 0 };
+    const farBack = async () => ({ answer: { outcome: 'busy', reason: 'held', remainingMs: 1, place } });
+    const wait = new HandOverWait(redis, clock, name, requests.bob, farBack);
+    await wait.ask({ waits: true });
+    expect(await wait.ask({ waits: true })).toMatchObject({ outcome: 'busy', place: { turnsAhead: 0 } });
+  });
 
   test('grants nothing while the holder has another lease', async () => {
     const { name, sayReady, release } = await queueOf('bob');
@@ -79,7 +130,7 @@ async function contend(store, sections: number, during = (_section: number) => {
   expect(await clients[0].status(name)).toEqual({ leases: [], waiters: [] });
 }
 
-test('in a brisk queue, a section costs 12 commands at most', async () => {
+test('in a brisk queue, a section costs 17 commands at most', async () => {
   stores.faults.redis.delay(10);
   // A busy machine makes turns uneven, which costs reads.
   await eventually(async () => {
@@ -88,7 +139,7 @@ test('in a brisk queue, a section costs 12 commands at most', async () => {
       if (section === 40) meter = await stores.meter();
       if (section === 90) billed = await meter.billedCommands();
     });
-    expect(billed / 50).toBeLessThanOrEqual(12);
+    expect(billed / 50).toBeLessThanOrEqual(17);
   });
 });
 

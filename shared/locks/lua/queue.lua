@@ -25,7 +25,7 @@ local function waiters_in(queue)
       if tonumber(expires_at) > now then
         return {
           line = line, ticket = tonumber(ticket), mode = MODES[letter], several = several == '1',
-          owner = owner, leaseId = lease_id, bytesRead = after - 1,
+          owner = owner, leaseId = lease_id, expiresAt = tonumber(expires_at), bytesRead = after - 1,
         }
       end
     end

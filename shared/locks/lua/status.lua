@@ -1,4 +1,4 @@
--- Reads one name, on the leader and by its clock. It writes nothing.
+-- Reads one name, on the leader and by its clock. It writes only to end an offer that has lapsed.
 -- Replies: token, [[owner, leaseId, mode, ttlMs]], [[owner, leaseId, mode, waitedMs]].
 
 local lock, leases, waiters = load()[1], {}, {}
