@@ -174,7 +174,8 @@ describe('the storefront', () => {
         di.post('/v1/cart/lines', { productId: name, variantId: name, quantity: 1 }, withKey()),
       ]);
     await app.runScheduled();
-    await ask('warm-up');
+    // The stores' directory is cached in a few parts, and a name loads the one that would list it.
+    for (let n = 0; n < 20; n++) await ask(`warm-up-${n}`);
     await app.settled();
     const before = await lastingKeys(shop.stores);
     for (let n = 0; n < 20; n++) await ask(`made-up-${n}`);
