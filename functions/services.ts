@@ -8,7 +8,7 @@ import { FleetCounters } from '../shared/metrics/fleet-counters.ts';
 import { NamedKeys } from '../shared/operations/named-keys.ts';
 import { Payments } from '../shared/payments/payments.ts';
 import type { Queue } from '../shared/queue/queue.ts';
-import type { Env } from '../shared/runtime/settings.ts';
+import { type Env, readSettings } from '../shared/runtime/settings.ts';
 import { createSales, type Sales } from '../shared/sales/sales.ts';
 import { signalOnce } from '../shared/schedule/job-signal.ts';
 import { createStorefront, type Storefront } from '../shared/storefront/storefront.ts';
@@ -39,8 +39,8 @@ export interface Services extends Stores {
 
 /** Builds one instance. It throws `misconfigured` for a bad setting, and does no I/O. */
 export function createServices(env: Env, platform: Platform = {}): Services {
+  const keys = readKeys(readSettings(env));
   const stores = connectStores(env, platform);
-  const keys = readKeys(stores.runtime.settings);
   stores.database.requireSchema(async (query) => (await import('../shared/schema/version.ts')).checkVersion(query));
   const caches = new Caches(stores, (job) => signalOnce(stores, job));
   const catalog = new Catalog(stores, caches, keys.server);

@@ -25,7 +25,13 @@ const requireFrom = (base: string): BuildOptions['banner'] => ({
 const COMPACT = { minifyWhitespace: true, minifySyntax: true, lineLimit: 200 };
 
 const PLATFORMS = {
-  node: { platform: 'node', target: 'node20', external: ['pg-native'], banner: requireFrom('import.meta.url') },
+  node: {
+    ...COMPACT,
+    platform: 'node',
+    target: 'node20',
+    external: ['pg-native'],
+    banner: requireFrom('import.meta.url'),
+  },
   workers: {
     ...COMPACT,
     platform: 'neutral',

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { breakwater } from '../support/command.ts';
 
 test('every command in the help has help of its own', async () => {
-  const names = (await breakwater(['--help'])).output.match(/(?<=^ {2})\w+/gm);
+  const names = (await breakwater(['--help'])).output.match(/(?<=^ {2})[\w-]+/gm);
   expect(names).toEqual(expect.arrayContaining(['dev', 'serve', 'migrate', 'import', 'doctor', 'rehearse', 'disown']));
   for (const name of names) {
     expect(await breakwater([name, '--help'])).toEqual({

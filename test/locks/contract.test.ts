@@ -137,7 +137,7 @@ describe.each(['redis', 'plain redis', 'redlock', 'plain redlock', 'postgres'])(
     await Promise.all(Array.from({ length: 8 }, contend));
     expect(count).toBe(32);
     // RedLock's tokens are only as ordered as the contenders' clocks and calls.
-    if (store !== 'redlock') expect(tokens).toEqual([...new Set(tokens)].sort());
+    if (!store.endsWith('redlock')) expect(tokens).toEqual([...new Set(tokens)].sort());
   });
 
   test('names, owners and lease ids stay text', async () => {

@@ -6,7 +6,7 @@ import { connect, holders, lease, unique, untilFree } from './setup.ts';
 
 const stores = await startStores();
 afterAll(stores.stop);
-const locks = connect('postgres', [stores]);
+const locks = connect('postgres', [stores], { BREAKWATER_BULKHEAD_RUNNING: 10 });
 
 async function begin() {
   const client = await stores.pool.connect();
