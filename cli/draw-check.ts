@@ -16,7 +16,7 @@ export interface CheckedDraw {
 
 const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
 
-/** Repeats a sale's draw from its public routes, and holds its offers against the result. */
+/** Repeats a sale's draw from its public routes, and checks its offers against the result. */
 export async function checkDraw({ queue }: Client, saleId: string): Promise<CheckedDraw> {
   const draw = unwrap(await queue.draw(saleId, { limit: 1 }));
   const { commitment, secret, digest = '', seed = '' } = draw;

@@ -29,8 +29,8 @@ Starts Redis, PostgreSQL and the app on 127.0.0.1, migrates, and loads a demo ca
   --no-cron         do not run the scheduled function
 
 With DATABASE_URL set it starts no PostgreSQL and loads no demo. With UPSTASH_REDIS_REST_URL and
-UPSTASH_REDIS_REST_TOKEN set it starts no Redis, nor with REDIS_URL on node and lambda. BREAKWATER_* settings
-are passed on to the app. The signal USR2 starts a store again after it was killed.
+UPSTASH_REDIS_REST_TOKEN set it starts no Redis, nor with REDIS_URL on node and lambda. The app's other settings
+are passed on to it. The signal USR2 starts a store again after it was killed.
 Unless STRIPE_SECRET_KEY and STRIPE_WEBHOOK_SECRET are set, payments go to a local stand-in for Stripe.`;
 
 interface Options {

@@ -4,7 +4,7 @@ import { connectAdminApi, TARGET_FLAGS, TARGET_HELP } from '../admin-api.ts';
 export const help = `Usage: breakwater disown [flags]
 
 Makes every instance stop trusting what is cached, in its memory and in Redis. Run it after a database restore,
-which changes rows without an invalidation. Sessions, carts and locks are left alone.
+in case the cache has not detected it. Sessions, carts and locks are left alone.
 
 ${TARGET_HELP}`;
 

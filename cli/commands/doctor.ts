@@ -13,7 +13,8 @@ import { namesOwnStores, patiently } from '../store-access.ts';
 export const help = `Usage: breakwater doctor [flags]
 
 Checks the keys, both stores and their distance, connections, the schema, the Lua scripts, eviction, Hyperdrive's query
-cache and the scheduled function, from inside a deployment. It exits with 1 if a check fails, and prints the remedy.
+cache, the scheduled function and Stripe, from inside a deployment. It prints the remedy for each check that fails, and
+then exits with 1.
 
   --instances N     the most instances that the fleet will have, to compare their connections with the server's
 ${TARGET_HELP}

@@ -13,7 +13,7 @@ export const help = `Usage: breakwater rehearse [flags]
 Opens a scratch sale, sends a crowd to reserve its units, pays for the holds, audits the sale and removes it.
 It loads the deployment as a real crowd would, so do not run it during a real sale.
 
-  --queue           the crowd enters a queue, and the offers are held against the draw
+  --queue           the crowd enters a queue, and the offers are checked against the draw
   --shoppers N      how many try to buy one unit each (5000; at most 1000000)
   --units N         how many units there are (100; at most 100000)
   --connections N   how many requests are in flight at once (64; at most 1000)

@@ -7,7 +7,7 @@ import { Failure, UsageFailure } from '../failure.ts';
 
 export const help = `Usage: breakwater verify-draw SALE [flags]
 
-Repeats a queue's draw from its public routes, and holds the offers against it. It needs no key.
+Repeats a queue's draw from its public routes, and checks the offers against it. It needs no key.
 
   --commitment HEX  the commitment that you saw before the draw
   --entry ID        find this entry's place in the order

@@ -1,7 +1,7 @@
 import type { Client, Result, Sale } from '../../shared/client/client.ts';
 import { randomToken } from '../../shared/runtime/ids.ts';
 
-export const COUNTDOWN_SECONDS = 10;
+const COUNTDOWN_SECONDS = 10;
 const UNITS_PER_ITEM = 50;
 const DROP_MS = 3_600_000;
 

@@ -9,7 +9,7 @@ import { type LocalStore, type StoreOptions, startRedis } from './redis.ts';
 import { startUpstashFront } from './upstash-front.ts';
 
 const CRON_INTERVAL_MS = 60_000;
-const PASSED_ON = /^(BREAKWATER_|STRIPE_|UPSTASH_REDIS_REST_|DATABASE_URL$|NODE_EXTRA_CA_CERTS$)/;
+const PASSED_ON = /^(BREAKWATER_|STRIPE_|TURNSTILE_|UPSTASH_REDIS_REST_|DATABASE_URL$|NODE_EXTRA_CA_CERTS$)/;
 
 /** Everything that `dev` has started. It stops in the reverse order. */
 export class Stack {

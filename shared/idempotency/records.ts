@@ -21,6 +21,7 @@ export function idempotencyRecords(redis: Redis, digest: (text: string) => Promi
   return async (scope, idempotencyKey, request) => {
     const [keyDigest, requestDigest] = [await digest(idempotencyKey), await digest(JSON.stringify(request))];
     return {
+      // This name is part of the stored format: under another, a retry would miss its record.
       key: redis.key('storefront', 'receipts', ...scope),
       text: `${keyDigest.slice(0, 20)} ${requestDigest.slice(0, 12)} ${randomToken()}`,
     };

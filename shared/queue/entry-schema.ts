@@ -48,8 +48,7 @@ export const EntryInput = z.strictObject({
 });
 export type EntryInput = z.output<typeof EntryInput>;
 
-export const ENTRY_STATES = ['waiting', 'offered', 'bought', 'lapsed', 'left', 'missed'] as const;
-export type EntryState = (typeof ENTRY_STATES)[number];
+const ENTRY_STATES = ['waiting', 'offered', 'bought', 'lapsed', 'left', 'missed'] as const;
 
 /** An entry as staff and webhooks see it. */
 export const EntryRecord = z

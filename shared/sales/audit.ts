@@ -26,7 +26,7 @@ interface Recount {
   hasQueue: boolean;
 }
 
-/** Recounts a sale from its reservations and orders, and holds the result against its ledger and its counters. */
+/** Recounts a sale from its reservations and orders, and checks the result against its ledger and its counters. */
 export async function auditSale(database: Database, saleId: string): Promise<Audit | undefined> {
   const [recount] = await database.query<Recount>(RECOUNT, [saleId], BULK);
   if (recount === undefined) return undefined;

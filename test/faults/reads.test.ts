@@ -26,7 +26,7 @@ describe.each(runtimes)('on %s', (runtime) => {
       expect([await instance.see(), await instance.see(FRESH)]).toEqual([expected, expected]);
   });
 
-  test('a fill whose reply is slower than the news of a write is not kept in memory', async () => {
+  test('a fill whose reply is slower than an invalidation is not kept in memory', async () => {
     await using shop = await openShop(runtime, PATIENT);
     const held = shop.faults.redis.holdReply((body) => body.includes('"value ') && body.includes('Old'));
     const slowRead = shop.reader.see();

@@ -30,7 +30,7 @@ const product = (price, fields = {}) => ({
   ...fields,
 });
 
-test('every admin route that writes is logged, but for the feed of database changes', async () => {
+test('every admin route that writes is logged, but for change messages', async () => {
   const writes = (await loadRoutes())
     .map(({ spec }) => spec)
     .filter(({ method, path }) => method !== 'get' && path.includes('/admin/'));

@@ -47,7 +47,7 @@ export function leaveEntryOpen(stores, sale, shopperId: string, identity = undef
   return leaveOpen(stores, 'select breakwater.enter_queue($1, $2)', [sale.id, JSON.stringify([request])]);
 }
 
-export function queueOn(api, opened) {
+function queueOn(api, opened) {
   const path = `/v1/sales/${opened.id}`;
   const sale = {
     ...opened.on(api),

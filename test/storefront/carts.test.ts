@@ -125,15 +125,15 @@ describe('a cart', () => {
     expect(contentsOf(await first)).toEqual(['2 p0']);
   });
 
-  it('has 250 lines at most, keeps 250 receipts, and is priced with one statement', async () => {
+  it('has 250 lines at most, keeps 250 idempotency records, and is priced with one statement', async () => {
     const cy = app.shopper('cy');
     await add(cy, 'p0', 1, 'oldest');
     expect(tally(await times(250, (n) => add(cy, ids[n + 1], 1)))).toEqual({ 200: 249, '409 cart_full': 1 });
     expect((await add(cy, 'p0', 1, 'oldest')).headers.get('idempotent-replayed')).toBe('true');
-    const bookBytes = () => shop.stores.redis.strlen('bw:storefront:receipts:cart:cy:v1');
-    const full = await bookBytes();
+    const recordBytes = () => shop.stores.redis.strlen('bw:storefront:receipts:cart:cy:v1');
+    const full = await recordBytes();
     expect(outcomeOf(await add(cy, 'p0', 1))).toBe('200');
-    expect(await bookBytes()).toBe(full);
+    expect(await recordBytes()).toBe(full);
 
     await times(100, (n) => set(app.shopper('di'), ids[n], 1));
     await app.settled();

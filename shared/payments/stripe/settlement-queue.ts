@@ -64,7 +64,7 @@ export class SettlementQueue {
     return waitMs > MAX_REPLY_WAIT_MS ? this.#runtime.defer('settling a payment', settling) : settling;
   }
 
-  /** For any other news of a page. In a crowd it is left to the scheduled function, so that payments go first. */
+  /** For any other change to a page. In a crowd it is left to the scheduled function, so that payments go first. */
   async settleIfQuiet(name: string): Promise<void> {
     const [checkout] = await this.#parts.checkouts.find(name);
     if (checkout !== undefined) await this.settleWithin(QUIET_WAIT_MS, checkout);

@@ -99,6 +99,20 @@ test('with REDIS_URL it uses that Redis', async () => {
   expect(await stores.redis.exists('bw:locks:state:a:v1')).toBe(1);
 });
 
+test("passes Turnstile's keys on, so a sale can ask for that challenge", async () => {
+  using dir = scratchDir();
+  const env = { TURNSTILE_SITE_KEY: 'site', TURNSTILE_SECRET_KEY: 'secret' };
+  await using dev = await startDev(dir.path, ['--no-demo', '--no-cron'], { env });
+  const saved = await dev.admin.put('/v1/admin/sales/fair', {
+    startsAt: '2040-01-01T10:00:00Z',
+    endsAt: '2040-01-02T10:00:00Z',
+    currency: 'USD',
+    items: [{ id: 'ticket', title: 'Ticket', price: 4500, initialStock: 1 }],
+    queue: { challenge: 'turnstile' },
+  });
+  expect(saved.status).toBe(201);
+});
+
 test('names a port that is taken', async () => {
   using dir = scratchDir();
   await using squatter = createServer();
