@@ -31,7 +31,7 @@ export function holderOf(bearer: string, keys: Keys): KeyHolder | undefined {
 }
 
 /** Takes the same time wherever the two differ. */
-function isSameSecret(secret: string, guess: string): boolean {
+export function isSameSecret(secret: string, guess: string): boolean {
   let difference = secret.length ^ guess.length;
   for (let index = 0; index < secret.length; index++) difference |= secret.charCodeAt(index) ^ guess.charCodeAt(index);
   return difference === 0;

@@ -1,8 +1,7 @@
 import type { Signer } from '../../shared/auth/session-tokens.ts';
+import { isSameSecret } from './keys.ts';
 
 type NodeCrypto = typeof import('node:crypto');
-
-const encoder = new TextEncoder();
 
 /**
  * HMAC-SHA-256 that signs with the first server key and accepts either. All three platforms have node:crypto, and
@@ -23,12 +22,12 @@ export function sessionSigner(serverKeys: string[]): Signer {
     },
     async digest(text) {
       loaded ??= await import('node:crypto');
-      return loaded.createHash('sha256').update(text).digest('hex');
+      return loaded.hash('sha256', text);
     },
     async verify(text, signature) {
       loaded ??= await import('node:crypto');
-      const [crypto, given] = [loaded, encoder.encode(signature)];
-      return keys.some((key) => crypto.timingSafeEqual(encoder.encode(signWith(crypto, key, text)), given));
+      const crypto = loaded;
+      return keys.some((key) => isSameSecret(signWith(crypto, key, text), signature));
     },
   };
 }

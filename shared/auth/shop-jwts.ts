@@ -1,4 +1,4 @@
-import type { JWTPayload, JWTVerifyGetKey } from 'jose';
+import type { CryptoKey, JWTPayload, JWTVerifyGetKey } from 'jose';
 import { Fault, messageOf } from '../runtime/fault.ts';
 import { isName, NAME_RULE } from '../runtime/ids.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -18,17 +18,19 @@ export function jwtVerifier(runtime: Runtime): JwtVerifier {
   if (issuer === undefined || audience === undefined || algorithm === undefined) {
     return async () => ({ refusal: 'JWTs are off until BREAKWATER_JWT_ISSUER, _AUDIENCE and _ALGORITHM are all set.' });
   }
-  const findKey = algorithm.startsWith('HS')
-    ? sharedSecret(required(settings, 'jwtSecret'), algorithm)
-    : new Jwks(required(settings, 'jwksUrl'), runtime).find;
+  const source = algorithm.startsWith('HS')
+    ? required(settings, 'jwtSecret')
+    : new Jwks(required(settings, 'jwksUrl'), runtime);
+  let key: CryptoKey | JWTVerifyGetKey | undefined;
   const rules = { issuer, algorithms: [algorithm], requiredClaims: ['exp'] };
   let jose: typeof import('jose/jwt/verify') | undefined;
 
   return async (token) => {
     jose ??= await import('jose/jwt/verify');
+    key ??= source instanceof Jwks ? source.find : await importSecret(source, algorithm);
     try {
       const clock = { currentDate: new Date(runtime.now()), clockTolerance: CLOCK_TOLERANCE_SECONDS };
-      const { payload } = await jose.jwtVerify(token, findKey, { ...rules, ...clock });
+      const { payload } = await jose.jwtVerify(token, key as JWTVerifyGetKey, { ...rules, ...clock });
       if (isFor(audience, payload)) return shopperIn(payload, jwtShopperClaim);
       return {
         refusal: 'The JWT is not valid: its "aud", or without one its "azp" or "client_id", is for someone else.',
@@ -51,13 +53,8 @@ function shopperIn(payload: JWTPayload, claim: string): JwtVerdict {
   return { shopperId, claims: payload, expiresAtMs: (payload.exp ?? 0) * 1000 };
 }
 
-function sharedSecret(text: string, algorithm: string): JWTVerifyGetKey {
-  const secret = new TextEncoder().encode(text);
+/** A key, where jose would import bytes again for every token, and copy the token for a function. */
+function importSecret(secret: string, algorithm: string): Promise<CryptoKey> {
   const hmac = { name: 'HMAC', hash: `SHA-${algorithm.slice(2)}` };
-  // Given bytes, jose would import them again for every token.
-  let key: Awaited<ReturnType<JWTVerifyGetKey>> | undefined;
-  return async () => {
-    key ??= await crypto.subtle.importKey('raw', secret, hmac, false, ['verify']);
-    return key;
-  };
+  return crypto.subtle.importKey('raw', new TextEncoder().encode(secret), hmac, false, ['verify']);
 }
