@@ -4,7 +4,7 @@ import type { ReadOptions } from '../../shared/cache/cache.ts';
 import type { LimitKind } from '../../shared/limits/rate-limits.ts';
 import type { Services } from '../services.ts';
 import { skipsMemory } from './cached-reads.ts';
-import { type Caller, hasKey, sessionEnded } from './callers.ts';
+import { bearerOf, type Caller, hasKey, sessionEnded } from './callers.ts';
 import { clientNetwork } from './client-network.ts';
 import { Problem } from './problems.ts';
 
@@ -83,8 +83,9 @@ export class Admission {
    * A public route charges the address, which saves verifying a token. But a whole town may share that address, so
    * once it is spent, a shopper with a good token is charged by name. Undefined if there is nothing to wait for.
    */
-  fallBackOnToken(token: string | undefined): Promise<void> | undefined {
-    if (token === undefined || this.#caller.role !== 'public') return undefined;
+  fallBackOnToken(): Promise<void> | undefined {
+    const token = this.#caller.role === 'public' && this.#limit !== 'none' ? bearerOf(this.#c) : undefined;
+    if (token === undefined) return undefined;
     if (this.#services.limits.waitMs('reads', this.#limitedAs()) === 0) return undefined;
     return this.#services.auth.tokens.verify(token).then(
       (verdict) => {

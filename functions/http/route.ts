@@ -7,7 +7,7 @@ import type { Services } from '../services.ts';
 import { Admission } from './admission.ts';
 import { actionOf, audited, isAudited } from './audited.ts';
 import { limitBody, parseJson } from './body.ts';
-import { bearerOf, type Caller, identify } from './callers.ts';
+import { type Caller, identify } from './callers.ts';
 import type { RouteSpec } from './contract.ts';
 import { Problem, sendProblem } from './problems.ts';
 import { type Body, type HeaderFields, JSON_HEADERS, type Reply } from './reply.ts';
@@ -63,7 +63,7 @@ export function route<const Spec extends RouteSpec>(
   async function serve(c: Context, { services, reply, specs }: Site): Promise<Response> {
     const caller = await identify(c, services, spec);
     const admission = new Admission(c, services, caller, typeof limit === 'function' ? limit(caller) : limit);
-    const verifying = admission.fallBackOnToken(bearerOf(c));
+    const verifying = admission.fallBackOnToken();
     if (verifying) await verifying;
     const counting = (spec.body ?? spec.rawBody) && limitBody(c, maxBodyBytes);
     if (counting) await counting;

@@ -5,7 +5,7 @@ import type { ProductDocument } from '../../shared/catalog/product-document.ts';
 import { productIdProblem } from '../../shared/catalog/product-ids.ts';
 import { Admission } from '../http/admission.ts';
 import { CACHE_STATUS, catalogHeaders, skipsMemory } from '../http/cached-reads.ts';
-import { bearerOf, identify } from '../http/callers.ts';
+import { identify } from '../http/callers.ts';
 import { corsHeaders } from '../http/cors.ts';
 import { Problem, sendProblem } from '../http/problems.ts';
 import { type HeaderOf, type Reply, requestIdFor, startDueWork } from '../http/reply.ts';
@@ -53,7 +53,7 @@ export async function readProduct(c: Context, services: Services, reply: Reply):
     await identify(c, services, { method: 'get', access: 'public' }),
     'misses',
   );
-  await admission.fallBackOnToken(bearerOf(c));
+  await admission.fallBackOnToken();
   const { value, tier } = await services.catalog.products.read(id, admission.readOptions());
   if (value === undefined) {
     const headers = { 'Cache-Status': CACHE_STATUS[tier], 'Cache-Control': 'no-cache' };

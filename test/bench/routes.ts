@@ -23,6 +23,7 @@ const GROUPS = [
 const WITHOUT_A_ROW = {
   'POST /v1/reservations/{id}/checkout': 'waits for Stripe',
   'POST /v1/payments/stripe/events': 'waits for Stripe',
+  'DELETE /v1/admin/shoppers': 'the same as with the id in the path',
   'POST /v1/admin/imports': 'commands: a file in one request',
   'GET /v1/admin/sales/{id}/audit': 'commands',
   'POST /v1/admin/jobs/run': 'commands: all jobs',
