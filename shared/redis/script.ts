@@ -1,3 +1,5 @@
+import { hexDigest } from '../runtime/text.ts';
+
 // Without this first line Upstash locks the whole database while a script runs.
 const KEY_LOCKING = '#!lua flags=allow-key-locking';
 
@@ -14,7 +16,6 @@ export class Script<Reply> {
   }
 
   async markSent(): Promise<void> {
-    const digest = await crypto.subtle.digest('SHA-1', new TextEncoder().encode(this.source));
-    this.sha1 = Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, '0')).join('');
+    this.sha1 = await hexDigest('SHA-1', this.source);
   }
 }
