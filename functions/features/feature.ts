@@ -1,5 +1,6 @@
 import type { Context } from 'hono';
 import type { NamedKey } from '../../shared/cache/hot-keys.ts';
+import type { RowErasure } from '../../shared/operations/erasure.ts';
 import type { SettingTable } from '../../shared/runtime/setting-kinds.ts';
 import type { Settings } from '../../shared/runtime/settings.ts';
 import type { Stores } from '../../shared/stores.ts';
@@ -53,8 +54,12 @@ export interface Feature<Service = undefined, Files = object> {
   evictionRisk?(settings: Settings): string | undefined;
   /** By family of Lua scripts. The doctor runs them on the shop's own Redis. */
   trials?: Record<string, Trial>;
-  /** Removes what `erase_shopper.sql` cannot. It is safe to repeat, and runs while the feature is off, too. */
+  /** Its part in erasing a shopper from PostgreSQL. This and the next two also apply while the feature is off. */
+  eraseRows?: RowErasure;
+  /** Then removes what it has of them elsewhere. It is safe to repeat. */
   erase?(services: Services, erasure: Erasure): Promise<void>;
+  /** SQL that deletes about `most` rows that are past their retention. What it returns adds up to their number. */
+  prune?(most: number, settings: Settings): string;
 }
 
 export type NamedFeature = Feature<unknown> & { name: FeatureName };

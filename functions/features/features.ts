@@ -14,7 +14,10 @@ import { sessions } from './sessions/feature.ts';
 import { storefront } from './storefront/feature.ts';
 import { webhooks } from './webhooks/feature.ts';
 
-/** In the order in which they start, which is also that of the API reference. */
+/**
+ * In the order in which they start and erase, which is also that of the API reference. `sales` takes an erasure's
+ * locks, and `webhooks` clears the events that it causes, so the others that keep shoppers' rows lie between them.
+ */
 export const FEATURES = {
   catalog,
   sales,

@@ -3,6 +3,7 @@ import { addSignal, dueSignals, removeSignals, type Signal } from '../../shared/
 import type { Job } from '../features/feature.ts';
 import type { Services } from '../services.ts';
 import { type JobsReport, lastRun, recordRun } from './heartbeat.ts';
+import { pruneRecords } from './retention.ts';
 
 /** Every job runs this often, signalled or not. In between, an idle shop's database is left to sleep. */
 const SWEEP_EVERY_MS = 1_800_000;
@@ -62,6 +63,7 @@ async function readAgenda(services: Services, which: 'all' | 'due'): Promise<Age
   const [signals, last] = await reading.catch((): [Signal[], undefined] => [[], undefined]);
   const sweptAtMs = last?.sweptAtMs ?? 0;
   const all = services.features.flatMap(({ jobs = {} }) => Object.entries(jobs));
+  all.push(['pruneRecords', { run: pruneRecords }]);
   all.sort(([, a], [, b]) => (a.priority ?? 0) - (b.priority ?? 0));
   // In the order in which they have waited, or slow jobs of a higher priority could keep one out for good.
   const putOff = (last?.putOff ?? []).flatMap((waiting) => all.filter(([name]) => name === waiting));

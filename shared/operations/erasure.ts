@@ -1,23 +1,29 @@
 import { shopperSlot } from '../auth/shopper-slot.ts';
+import { call } from '../postgres/calls.ts';
 import { BULK } from '../postgres/database.ts';
 import type { Redis } from '../redis/redis.ts';
 import type { Stores } from '../stores.ts';
 
 const MINUTE_MS = 60_000;
 
-// The counts see the rows as they were when the statement began.
-const ERASE = `
-  select breakwater.erase_shopper($1), ((select count(*) from breakwater.reservations where shopper_id = $1)
-    + (select count(*) from breakwater.entries where shopper_id = $1))::integer as records`;
+/** One feature's SQL for the transaction that erases a shopper. In it, `$1` is the shopper's id. */
+export interface RowErasure {
+  /** A query that gives the sale's id for each record of theirs, such as a hold. All of these run first. */
+  records?: string;
+  /** What it keeps goes under `$2`, an alias that leads back to nobody. `$3` is the sales of all features' `records`. */
+  statement: string;
+}
 
-/**
- * Removes a shopper's sessions, limits and rows, and gives the number of their holds and entries. Every step is safe
- * to repeat, so after a failure, call it again.
- */
-export async function eraseShopper({ redis, database, runtime }: Stores, shopperId: string): Promise<number> {
+/** Removes a shopper's sessions, limits and rows, and counts their records. After a failure, it is safe to repeat. */
+export async function eraseShopper(
+  { redis, database, runtime }: Stores,
+  shopperId: string,
+  parts: RowErasure[],
+): Promise<number> {
   // Sessions go first, so that the shopper's browser adds nothing meanwhile.
   await redis.command('DEL', keysOf(shopperSlot(redis, shopperId), shopperId, runtime.now()));
-  return (await database.one<{ records: number }>(ERASE, [shopperId], BULK)).records;
+  const records = parts.flatMap(({ records }) => records ?? []).join(' union all ');
+  return call(database, 'erase_shopper', [shopperId, records, parts.map(({ statement }) => statement)], BULK);
 }
 
 /** A test searches Redis for a shopper's key that neither this nor a feature names. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pruneRecords } from '../../shared/operations/retention.ts';
+import { pruneRecords } from '../../functions/scheduled/retention.ts';
 import { signReceipt } from '../../shared/sales/receipts.ts';
 import { openDraw } from '../queue/queue-kit.ts';
 import { linesOf, openSale, outcomeOf, useShop } from '../sales/sale-kit.ts';

@@ -118,6 +118,15 @@ test('a shopper is gone from every table and Redis key, and the books and their 
   expect(items).toMatchObject([{ actor: 'BREAKWATER_ADMIN_KEY', action: 'DELETE /v1/admin/shoppers/{shopperId}' }]);
 });
 
+test('holds and entries are erased and counted while their features are off', async () => {
+  await (await openSale(api)).hold('zq6');
+  await (await openQueue(api, { stock: { a: 0 } })).entry('zq6');
+  const bare = createInstance(stores, { BREAKWATER_FEATURES_OFF: 'sales,queue,payments,drops,webhooks' });
+  expect((await erase('zq6', bare)).headers.get('Erased-Records')).toBe('2');
+  expect(await placesWith('zq6')).toEqual([]);
+  expect((await erase('zq6', bare)).headers.get('Erased-Records')).toBe('0');
+});
+
 test('a payment that completes after the erasure is voided, and brings no details back', async () => {
   const sale = await openSale(api);
   const intent = await shop.pay(await sale.hold('zq9'), { customerEmail: 'zq9@shop.example' });

@@ -166,11 +166,12 @@ test('losers are announced once, 500 to a message, as soon as their item is sold
 
 test('erasure takes a shopper out of the messages that they share, and their metadata out of the entry', async () => {
   await using events = await listen('entries.lost');
-  const sale = await openQueue(start(), { stock: { a: 0 } });
+  const api = start();
+  const sale = await openQueue(api, { stock: { a: 0 } });
   await sale.enter('gone"x', ONE, { metadata: { name: 'gone' } });
   await sale.entry('stays');
   await sale.finish();
-  await stores.sql('select breakwater.erase_shopper($1)', ['gone"x']);
+  await api.admin.delete('/v1/admin/shoppers/gone%22x');
   const kept = JSON.stringify([await events.read('entries.lost', sale), (await sale.report('/entries')).body]);
   expect(kept).not.toContain('gone');
   expect(kept).toMatch(/erased-.*stays.*erased-.*stays/);

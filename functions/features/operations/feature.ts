@@ -1,6 +1,5 @@
 import type { Context } from 'hono';
 import { FleetCounters } from '../../../shared/metrics/fleet-counters.ts';
-import { pruneRecords } from '../../../shared/operations/retention.ts';
 import { JSON_HEADERS, stamp } from '../../http/reply.ts';
 import type { Services } from '../../services.ts';
 import type { Feature } from '../feature.ts';
@@ -13,8 +12,12 @@ export const operations: Feature<undefined, Files> = {
   alwaysOn: true,
   routes: { paths, load: (file) => import(`./routes/${file}.ts`) },
   eagerReads: { '/health': health },
-  jobs: { pruneRecords: { run: pruneRecords } },
   trials: { counters: async (stores) => void (await new FleetCounters(stores).flush()) },
+  prune: (most, { auditLogDays }) => `
+    delete from breakwater.audit_log where id = any (array(
+      select id from breakwater.audit_log where at < now() - make_interval(days => ${auditLogDays})
+      order by at limit ${most} for update skip locked))
+    returning 1`,
 };
 
 /** It promises to call no store, so it does without `reply`, which may send the counters. */

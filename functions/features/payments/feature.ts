@@ -15,4 +15,9 @@ export const payments: Feature<Payments, typeof import('./routes/checkout.ts')> 
     },
   },
   check: async (stores) => (await import('./stripe-checks.ts')).checkStripe(stores),
+  eraseRows: {
+    statement: `
+      update breakwater.checkouts set options = '{}'
+      where reservation_id in (select id from breakwater.reservations where shopper_id = $2)`,
+  },
 };

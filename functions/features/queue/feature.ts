@@ -22,6 +22,11 @@ export const queue: Feature<Queue, Files> = {
   },
   routes: { paths, load: (file) => import(`./routes/${file}.ts`) },
   jobs: { makeOffers: { priority: -1, run: makeOffers } },
+  eraseRows: {
+    records: 'select sale_id from breakwater.entries join breakwater.queues q on q.id = queue_id where shopper_id = $1',
+    statement: 'select breakwater.erase_from_queues($1, $2)',
+  },
+  prune: (most) => `select breakwater.prune_queues(now() - interval '90 days', ${most})`,
 };
 
 /** None of this loads the queue for a shop that has none. */

@@ -35,6 +35,10 @@ export const sales: Feature<Sales, Files> = {
   },
   gauges,
   trials: { sales: async (stores) => (await import('./trial.ts')).trySales(stores) },
+  eraseRows: {
+    records: 'select sale_id from breakwater.reservations where shopper_id = $1',
+    statement: 'select breakwater.erase_from_sales($1, $2, $3)',
+  },
 };
 
 async function gauges({ load }: Services): Promise<Gauge[]> {

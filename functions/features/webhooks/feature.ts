@@ -13,6 +13,16 @@ export const webhooks: Feature<Dispatcher, typeof import('./routes/webhooks.ts')
   routes: { paths, load: (file) => import(`./routes/${file}.ts`) },
   jobs: { deliverWebhooks: { priority: 1, run: deliver } },
   takeOver: ({ webhooks }) => webhooks.gatherAndRun(),
+  eraseRows: {
+    statement: `
+      update breakwater.webhook_messages set shopper_id = null, data = breakwater.without_shopper(data::jsonb, $2)
+      where shopper_id = $1`,
+  },
+  prune: (most) => `
+    delete from breakwater.webhook_messages where seq = any (array(
+      select seq from breakwater.webhook_messages where created_at < now() - interval '30 days'
+      order by created_at limit ${most} for update skip locked))
+    returning 1`,
 };
 
 function createDispatcher(services: Services): Dispatcher {

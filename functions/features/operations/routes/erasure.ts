@@ -26,7 +26,8 @@ const erasing = {
 
 async function erase({ services, send }: Call<RouteSpec>, erasure: Erasure): Promise<Response> {
   await services.loadAll();
-  const records = await eraseShopper(services, erasure.shopperId);
+  const parts = ALL_FEATURES.flatMap(({ eraseRows }) => eraseRows ?? []);
+  const records = await eraseShopper(services, erasure.shopperId, parts);
   for (const feature of ALL_FEATURES) await feature.erase?.(services, erasure);
   return send(204, null, { 'Erased-Records': String(records) });
 }
