@@ -17,7 +17,7 @@ import type { FeatureName } from './features.ts';
  * All that a feature adds to the app. Definitions load at every cold start, so they import the rest on first use.
  * `Files` are the route files from which the client takes its types.
  */
-export interface Feature<Service = undefined, Files = object> {
+export interface Feature<Service = undefined, Files = object, Events = object> {
   /** The features that have to be on while this one is. */
   needs?: string[];
   /** `BREAKWATER_FEATURES_OFF` may not name it. */
@@ -38,6 +38,8 @@ export interface Feature<Service = undefined, Files = object> {
   eagerReads?: Record<string, (c: Context, services: Services, reply: Reply) => Response | Promise<Response>>;
   /** By the path before their id, the public GETs that memory can answer without the framework. */
   fromMemory?: Record<string, FromMemory>;
+  /** What its SQL gives to `emit_event`, by name. A value is there only for its type, which is that of the data. */
+  events?: Events;
   /** By the name that a `JobSignal` gives. */
   jobs?: Record<string, Job>;
   /** The cached keys that it is about to need, and how soon to ask again. */

@@ -42,6 +42,17 @@ export const ALL_SETTINGS = [SETTINGS, ...ALL_FEATURES.map(({ settings = {} }) =
   Object.values(table),
 );
 
+type EventsIn<Data> = { [Type in keyof Data]: { type: Type; timestamp: string; data: Data[Type] } }[keyof Data];
+
+export type FeatureEvent = {
+  [Name in FeatureName]: EventsIn<NonNullable<(typeof FEATURES)[Name]['events']>>;
+}[FeatureName];
+
+/** Also those of features that are off. The ones about a whole sale come last, as in the docs. */
+export const EVENT_TYPES = ALL_FEATURES.flatMap(
+  ({ events = {} }) => Object.keys(events) as FeatureEvent['type'][],
+).sort((a, b) => Number(a.startsWith('sale.')) - Number(b.startsWith('sale.')));
+
 /** Throws `misconfigured` if `BREAKWATER_FEATURES_OFF` cannot be followed. */
 export function featuresOn({ featuresOff }: Settings): NamedFeature[] {
   const optional: string[] = ALL_FEATURES.filter(({ alwaysOn }) => !alwaysOn).map(({ name }) => name);

@@ -24,15 +24,13 @@ export type { PaymentAttempt, PaymentRecords } from '../sales/order-search.ts';
 export type { RefundDue } from '../sales/refunds-due.ts';
 export type { Reservation } from '../sales/reservation-schema.ts';
 export type { Sale, SaleStatus } from '../sales/sale-schema.ts';
-export type { EventType } from '../webhooks/event-types.ts';
-export type { Webhook, WebhookAttempt, WebhookMessage, WebhookWithSecret } from '../webhooks/webhook-schema.ts';
 export type { DropState } from './drop/state.ts';
 export { type Drop, type DropOptions, watchDrop } from './drop/watch-drop.ts';
 export type { JoinOptions, QueueProgress, WaitOptions } from './join-queue.ts';
 export type { CallOptions, KeyedOptions } from './requests.ts';
 export { BreakwaterError, type Refusal, type Result } from './results.ts';
 export type { Cart } from './storefront.ts';
-export type { WebhookEvent } from './webhook-event.ts';
+export type * from './webhook-types.ts';
 export type { ClientOptions };
 
 type Methods = ReturnType<typeof sellingCalls> &

@@ -1,3 +1,4 @@
+import { QUEUE_EVENTS } from '../../../shared/queue/events.ts';
 import type { Queue } from '../../../shared/queue/queue.ts';
 import { QUEUE_SETTINGS } from '../../../shared/queue/settings.ts';
 import { mustPoll } from '../../scheduled/must-poll.ts';
@@ -12,7 +13,7 @@ const ANY_OPEN = `
 type Files =
   typeof import('./routes/entries.ts') | typeof import('./routes/queue.ts') | typeof import('./routes/admin-queue.ts');
 
-export const queue: Feature<Queue, Files> = {
+export const queue: Feature<Queue, Files, typeof QUEUE_EVENTS> = {
   needs: ['sales'],
   settings: QUEUE_SETTINGS,
   start: joinSales,
@@ -21,6 +22,7 @@ export const queue: Feature<Queue, Files> = {
     return () => createQueue(services, services.sales, services.signer);
   },
   routes: { paths, load: (file) => import(`./routes/${file}.ts`) },
+  events: QUEUE_EVENTS,
   jobs: { makeOffers: { priority: -1, run: makeOffers } },
   eraseRows: {
     records: 'select sale_id from breakwater.entries join breakwater.queues q on q.id = queue_id where shopper_id = $1',

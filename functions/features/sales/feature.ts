@@ -1,4 +1,5 @@
 import { ignoreOutage } from '../../../shared/runtime/fault.ts';
+import { SALE_EVENTS } from '../../../shared/sales/events.ts';
 import type { Sales } from '../../../shared/sales/sales.ts';
 import { polledHeaders } from '../../http/cached-reads.ts';
 import type { Services } from '../../services.ts';
@@ -15,7 +16,7 @@ type Files =
   | typeof import('./routes/payments.ts')
   | typeof import('./routes/own-checkout.ts');
 
-export const sales: Feature<Sales, Files> = {
+export const sales: Feature<Sales, Files, typeof SALE_EVENTS> = {
   async load({ runtime, redis, database }) {
     const { createSales } = await import('../../../shared/sales/sales.ts');
     return () => createSales({ runtime, redis, database });
@@ -28,6 +29,7 @@ export const sales: Feature<Sales, Files> = {
       return shown && { status: 200, headers: polledHeaders(shown.tier), body: shown.json };
     },
   },
+  events: SALE_EVENTS,
   jobs: { expireHolds: { priority: -1, run: ({ sales }) => sales.expireHolds() } },
   async toWarm({ sales }) {
     const keys = (await sales.productsToWarm()).map((key) => ({ cache: 'catalog.products', key }));

@@ -1,10 +1,10 @@
 import type { EventType, Webhook } from '../../../../shared/client/client.ts';
-import { EVENT_TYPES } from '../../../../shared/webhooks/event-types.ts';
 import { Refused } from '../kit/errors.ts';
 import { optional, text, tick } from '../kit/fields.ts';
 import { useForm } from '../kit/form.tsx';
 import { type Content, Folded, inputRow, muted } from '../kit/widgets.tsx';
 
+const EVENT_TYPES = document.body.dataset.eventTypes?.split(',') as EventType[];
 const HEADER_NUMBERS = Array.from({ length: 10 }, (_, index) => index + 1);
 
 export interface WebhookForm {

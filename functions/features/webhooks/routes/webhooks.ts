@@ -1,6 +1,10 @@
 import * as z from 'zod';
+import { call, list } from '../../../../shared/postgres/calls.ts';
+import { BULK } from '../../../../shared/postgres/database.ts';
 import { Name } from '../../../../shared/runtime/fields.ts';
-import { WebhookAdmin } from '../../../../shared/webhooks/webhook-admin.ts';
+import { IdParams, NumberedPage, pageOf, RevisionHeader, STALE_REVISION } from '../../../http/fields.ts';
+import { route } from '../../../http/route.ts';
+import { forgetOldSecrets, newSecret, readWebhooks, saveWebhook } from '../admin.ts';
 import {
   MAX_WEBHOOKS,
   MessageState,
@@ -9,9 +13,7 @@ import {
   WebhookInput,
   WebhookMessage,
   WebhookWithSecret,
-} from '../../../../shared/webhooks/webhook-schema.ts';
-import { IdParams, NumberedPage, pageOf, RevisionHeader, STALE_REVISION } from '../../../http/fields.ts';
-import { route } from '../../../http/route.ts';
+} from '../webhook-schema.ts';
 
 export const tag = 'Webhooks';
 
@@ -39,19 +41,15 @@ export const save = route(
     },
   },
   async ({ services, params, headers, body, json, refuse }) => {
-    const result = await new WebhookAdmin(services).save(
-      params.id,
-      body,
-      headers['If-None-Match'] === '*',
-      headers['If-Match'],
-    );
+    const conditions = { onlyNew: headers['If-None-Match'] === '*', revision: headers['If-Match'] };
+    const result = await saveWebhook(services, params.id, body, conditions);
     return 'webhook' in result
       ? json(result.outcome === 'created' ? 201 : 200, result.webhook)
       : refuse(result.outcome);
   },
 );
 
-export const list = route(
+export const all = route(
   {
     ...base,
     method: 'get',
@@ -59,17 +57,17 @@ export const list = route(
     summary: 'List all webhooks',
     replies: { 200: pageOf(Webhook) },
   },
-  async ({ services, json }) => json(200, { items: await new WebhookAdmin(services).list(), nextCursor: null }),
+  async ({ services }) => ({ items: await readWebhooks(services.database), nextCursor: null }),
 );
 
 export const read = route(
   { ...one, method: 'get', summary: 'A webhook', replies: { 200: Webhook } },
-  ({ services, params }) => new WebhookAdmin(services).read(params.id),
+  async ({ services, params }) => (await readWebhooks(services.database, params.id))[0],
 );
 
 export const remove = route(
   { ...one, method: 'delete', summary: 'Delete a webhook, with its messages', replies: { 204: null }, problems: {} },
-  ({ services, params }) => new WebhookAdmin(services).delete(params.id),
+  ({ services, params }) => call<void>(services.database, 'delete_webhook', [params.id], BULK),
 );
 
 export const rotateSecret = route(
@@ -82,7 +80,8 @@ export const rotateSecret = route(
     body: z.strictObject({ overlapSeconds: z.int().min(0).max(604_800).default(86_400) }).prefault({}),
     replies: { 200: WebhookWithSecret },
   },
-  ({ services, params, body }) => new WebhookAdmin(services).rotateSecret(params.id, body.overlapSeconds),
+  ({ services, params, body }) =>
+    call(services.database, 'rotate_webhook_secret', [params.id, newSecret(), body.overlapSeconds]),
 );
 
 export const endOldSecrets = route(
@@ -93,7 +92,7 @@ export const endOldSecrets = route(
     summary: 'Stop signing with earlier secrets, and keep the present one',
     replies: { 200: Webhook },
   },
-  ({ services, params }) => new WebhookAdmin(services).endOldSecrets(params.id),
+  ({ services, params }) => forgetOldSecrets(services.database, params.id),
 );
 
 export const test = route(
@@ -106,7 +105,8 @@ export const test = route(
     problems: { ...NO_WEBHOOK, webhook_disabled: [409, 'The webhook is switched off.'] },
   },
   async ({ services, params, json, refuse }) => {
-    const result = await new WebhookAdmin(services).test(params.id);
+    type Testing = { outcome: 'queued'; messageId: string } | { outcome: 'not_found' | 'webhook_disabled' };
+    const result = await call<Testing>(services.database, 'test_webhook', [params.id]);
     return result.outcome === 'queued' ? json(202, { messageId: result.messageId }) : refuse(result.outcome);
   },
 );
@@ -126,7 +126,7 @@ export const replay = route(
     },
     problems: { not_found: [404, 'There is no such webhook or message.'] },
   },
-  ({ services, params, body }) => new WebhookAdmin(services).replay(params.id, body.messageId),
+  ({ services, params, body }) => call(services.database, 'replay_webhook_messages', [params.id, body.messageId], BULK),
 );
 
 export const messages = route(
@@ -141,7 +141,11 @@ export const messages = route(
     }),
     replies: { 200: pageOf(WebhookMessage) },
   },
-  ({ services, params, query }) => new WebhookAdmin(services).messages(params.id, query),
+  ({ services, params, query }) => {
+    const term = query.q?.trim();
+    const values = [params.id, query.state, term, WebhookMessage.shape.id.safeParse(term).data, query.cursor];
+    return list(services.database, 'messages_of_webhook', values, query.limit);
+  },
 );
 
 export const attempts = route(
@@ -153,5 +157,6 @@ export const attempts = route(
     query: NumberedPage.extend({ messageId: z.uuid().optional() }),
     replies: { 200: pageOf(WebhookAttempt) },
   },
-  ({ services, params, query }) => new WebhookAdmin(services).attempts(params.id, query),
+  ({ services, params, query }) =>
+    list(services.database, 'attempts_of_webhook', [params.id, query.messageId, query.cursor], query.limit),
 );

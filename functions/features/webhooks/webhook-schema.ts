@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { Id, Instant } from '../runtime/fields.ts';
-import { EVENT_TYPES } from './event-types.ts';
+import { Id, Instant } from '../../../shared/runtime/fields.ts';
+import { EVENT_TYPES } from '../features.ts';
 
 export const MAX_WEBHOOKS = 20;
 
@@ -69,7 +69,6 @@ export const WebhookMessage = z
     createdAt: Instant,
   })
   .meta({ id: 'WebhookMessage' });
-export type WebhookMessage = z.infer<typeof WebhookMessage>;
 
 export const WebhookAttempt = z
   .object({
@@ -82,4 +81,3 @@ export const WebhookAttempt = z
     durationMs: z.int(),
   })
   .meta({ id: 'WebhookAttempt' });
-export type WebhookAttempt = z.infer<typeof WebhookAttempt>;
