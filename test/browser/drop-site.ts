@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import axe from 'axe-core';
 import { afterAll, afterEach, expect } from 'vitest';
-import { startStripeStandIn } from '../../cli/dev/stripe/stand-in.ts';
+import { startRiggedStripe } from '../payments/rigged-stripe.ts';
 import { startTurnstile } from '../queue/turnstile-stand-in.ts';
 import { startShop } from '../sales/sale-kit.ts';
 import { startFleet } from '../support/fleet.ts';
@@ -35,7 +35,7 @@ export async function useDropSite() {
   }).listen(0, '127.0.0.1');
   await once(site, 'listening');
   const origin = `http://127.0.0.1:${site.address().port}`;
-  const [stores, stripe, browser] = await Promise.all([startShop(), startStripeStandIn(), launchChromium()]);
+  const [stores, stripe, browser] = await Promise.all([startShop(), startRiggedStripe(), launchChromium()]);
   const turnstile = await startTurnstile();
   const fleet = await startFleet({
     runtime: 'workers',

@@ -1,12 +1,12 @@
 import { afterAll, expect, test } from 'vitest';
-import { startStripeStandIn } from '../../cli/dev/stripe/stand-in.ts';
 import { EVENTS_PATH, sessionIdOf } from '../payments/payment-kit.ts';
+import { startRiggedStripe } from '../payments/rigged-stripe.ts';
 import { openSale, runOut, times } from '../sales/sale-kit.ts';
 import { eventually } from '../support/eventually.ts';
 import { PHONE } from './chromium.ts';
 import { MARKUP, useConsole } from './operator.ts';
 
-const stripe = await startStripeStandIn();
+const stripe = await startRiggedStripe();
 stripe.events.sendsAtOnce = false;
 afterAll(stripe.stop);
 const { stores, fleet, signedIn, keyFor } = await useConsole({ env: stripe.env });

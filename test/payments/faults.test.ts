@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { startStripeStandIn } from '../../cli/dev/stripe/stand-in.ts';
 import { linesOf, openSale, runOut, startShop, times } from '../sales/sale-kit.ts';
 import { eventually } from '../support/eventually.ts';
 import { allRuntimes, startFleet } from '../support/fleet.ts';
 import { LOOPBACK_WEBHOOKS, startReceiver, verify } from '../webhooks/receiver.ts';
 import { EVENTS_PATH, sessionIdOf } from './payment-kit.ts';
+import { startRiggedStripe } from './rigged-stripe.ts';
 
 // The seed fixes what each shopper does and the sequence of faults; the machine decides how they interleave.
 const SEEDS = (process.env.PAYMENT_SEEDS ?? '1').split(',').map(Number);
@@ -55,7 +55,7 @@ function choose(weights: Record<string, number>, roll: number) {
 /** Instances of each runtime, with faults between them and Stripe, PostgreSQL and the warehouse. */
 async function startRun(stack, seed: number) {
   const stores = stack.use(await startShop());
-  const stripe = await startStripeStandIn();
+  const stripe = await startRiggedStripe();
   stack.defer(stripe.stop);
   stripe.gateway.limits = LIMITS;
   stripe.account.settings.managedPayments = true;

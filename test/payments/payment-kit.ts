@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeEach, expect } from 'vitest';
-import { startStripeStandIn } from '../../cli/dev/stripe/stand-in.ts';
 import { startShop } from '../sales/sale-kit.ts';
 import { createInstance } from '../support/instance.ts';
+import { startRiggedStripe } from './rigged-stripe.ts';
 
 export const EVENTS_PATH = '/v1/payments/stripe/events';
 
@@ -20,7 +20,7 @@ export async function recordEvents(stores) {
 export async function useStripeShop() {
   const stores = await startShop();
   const clock = { aheadMs: 0 };
-  const stripe = await startStripeStandIn({ now: () => Date.now() + clock.aheadMs });
+  const stripe = await startRiggedStripe({ now: () => Date.now() + clock.aheadMs });
   Object.assign(stores.env, stripe.env);
   const api = createInstance(stores, { STRIPE_CALLS_PER_SECOND: '3000' });
   stripe.events.sendsAtOnce = false;

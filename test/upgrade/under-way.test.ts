@@ -3,8 +3,8 @@ import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, describe, expect, test } from 'vitest';
-import { startStripeStandIn } from '../../cli/dev/stripe/stand-in.ts';
 import { migrate } from '../../shared/schema/migrate.ts';
+import { startRiggedStripe } from '../payments/rigged-stripe.ts';
 import { sha256 } from '../queue/queue-kit.ts';
 import { linesOf, outcomeOf } from '../sales/sale-kit.ts';
 import { eventually } from '../support/eventually.ts';
@@ -19,7 +19,7 @@ describe.each(RELEASES.filter((version) => version !== '0.1.0'))('after an upgra
   const { shop } = stores;
   const file = join(dir.path, 'stripe.json');
   copyFileSync(fileOf(version, 'stripe.json'), file);
-  const stripe = await startStripeStandIn({ file, now: stores.now });
+  const stripe = await startRiggedStripe({ file, now: stores.now });
   stripe.events.sendsAtOnce = false;
   // The port in the dump may be another program's by now. And what is old gets pruned, so the messages are made new.
   await stores.sql('update breakwater.webhooks set url = $1', [receiver.url]);

@@ -1,13 +1,5 @@
-import type Stripe from 'stripe';
-import {
-  ApiError,
-  type Dispute,
-  newId,
-  type PaymentIntent,
-  type Refund,
-  type Session,
-  type StripeObject,
-} from './objects.ts';
+import type { Events } from './events.ts';
+import { ApiError, type Listed, newId, type PaymentIntent, type Refund, type Session } from './objects.ts';
 import type { RefundParams, SessionParams } from './params.ts';
 
 const MIN_SESSION_SECONDS = 30 * 60;
@@ -21,25 +13,19 @@ export interface Records {
   sessions: Record<string, { session: Session; params: SessionParams }>;
   intents: Record<string, PaymentIntent>;
   refunds: Record<string, Refund>;
-  disputes: Record<string, Dispute>;
+  disputes: Record<string, Listed>;
 }
 
 export interface AccountOptions {
   records?: Records;
   now: () => number;
   pageUrl: (sessionId: string) => string;
-  emit: (type: Stripe.Event.Type, object: StripeObject) => void;
+  events: Events;
 }
 
 /** One Stripe account: its Checkout Sessions, PaymentIntents, Refunds and Disputes, and the changes of state that they allow. */
 export class Account {
   readonly records: Records;
-  /** How new refunds start. Stripe leaves them pending when the balance is low. */
-  refundStatus: 'succeeded' | 'pending' = 'succeeded';
-  /** The PaymentIntents whose issuer declines a capture. */
-  readonly uncapturable = new Set<string>();
-  /** What a shop can choose in the dashboard. */
-  settings = { managedPayments: false, hasTaxBehavior: true };
   readonly #options: AccountOptions;
 
   constructor(options: AccountOptions) {
@@ -52,16 +38,6 @@ export class Account {
     const { expires_at = nowSeconds + MAX_SESSION_SECONDS, line_items, shipping_options } = params;
     if (expires_at < nowSeconds + MIN_SESSION_SECONDS || expires_at > nowSeconds + MAX_SESSION_SECONDS) {
       throw new ApiError(400, 'parameter_invalid', 'expires_at must be 30 minutes to 24 hours from now.');
-    }
-    if (params.managed_payments?.enabled ?? this.settings.managedPayments) {
-      throw new ApiError(400, 'parameter_invalid', 'Managed Payments needs a tax code on every product.');
-    }
-    if (params.automatic_tax?.enabled && !this.settings.hasTaxBehavior) {
-      throw new ApiError(
-        400,
-        'parameter_invalid',
-        'Automatic tax needs a tax_behavior, and the account has no default.',
-      );
     }
     const subtotal = line_items.reduce((sum, line) => sum + line.quantity * line.price_data.unit_amount, 0);
     const rate = shipping_options?.[0];
@@ -108,14 +84,14 @@ export class Account {
   }
 
   /** What the shopper does on the page. Until then the session has no PaymentIntent, and a free one never has. */
-  pay(sessionId: string, { capturesAtOnce = false } = {}): PaymentIntent | undefined {
+  pay(sessionId: string): PaymentIntent | undefined {
     const session = this.#openSession(sessionId);
     const { params } = find(this.records.sessions, sessionId, 'checkout.session');
     Object.assign(session, { status: 'complete', url: null }, detailsOfShopper(params));
     const intent = session.amount_total > 0 ? this.#authorize(session, params) : undefined;
     if (intent === undefined) session.payment_status = 'no_payment_required';
-    else if (capturesAtOnce || params.payment_intent_data?.capture_method !== 'manual') this.capture(intent.id);
-    this.#options.emit('checkout.session.completed', session);
+    else if (params.payment_intent_data?.capture_method !== 'manual') this.capture(intent.id);
+    this.#options.events.emit('checkout.session.completed', session);
     return intent;
   }
 
@@ -125,18 +101,17 @@ export class Account {
 
   capture(id: string, amount?: number): PaymentIntent {
     const intent = this.#authorization(id);
-    if (this.uncapturable.has(id)) throw new ApiError(402, 'card_declined', 'The card was declined.', 'card_error');
     if (amount !== undefined && amount > intent.amount_capturable) {
       throw new ApiError(400, 'amount_too_large', 'That is more than was authorised.');
     }
     Object.assign(intent, { status: 'succeeded', amount_received: amount ?? intent.amount, amount_capturable: 0 });
-    this.#options.emit('payment_intent.succeeded', intent);
+    this.#options.events.emit('payment_intent.succeeded', intent);
     return intent;
   }
 
   cancel(id: string): PaymentIntent {
     const intent = Object.assign(this.#authorization(id), { status: 'canceled', amount_capturable: 0 });
-    this.#options.emit('payment_intent.canceled', intent);
+    this.#options.events.emit('payment_intent.canceled', intent);
     return intent;
   }
 
@@ -144,60 +119,17 @@ export class Account {
     const { status, currency } = this.intent(payment_intent);
     const left = this.keptOf(payment_intent);
     if (status !== 'succeeded') throw new ApiError(400, 'charge_not_refundable', 'Nothing has been captured.');
-    if (this.disputesOf(payment_intent).some(({ is_charge_refundable }) => !is_charge_refundable)) {
-      throw new ApiError(400, 'charge_disputed', 'The charge has been charged back.');
-    }
     if (left === 0) throw new ApiError(400, 'charge_already_refunded', 'The charge has been refunded already.');
     if ((amount ?? left) > left) throw new ApiError(400, 'amount_too_large', 'That is more than is left to refund.');
-    const id = newId('re');
-    const refund = { id, object: 'refund' as const, payment_intent, amount: amount ?? left, currency, metadata };
-    this.records.refunds[id] = { ...refund, status: this.refundStatus, created: this.#nowSeconds };
-    this.#options.emit('refund.created', this.refund(id));
-    return this.refund(id);
-  }
-
-  refund(id: string): Refund {
-    return find(this.records.refunds, id, 'refund');
+    const facts = { payment_intent, amount: amount ?? left, currency, metadata, created: this.#nowSeconds };
+    const refund: Refund = { id: newId('re'), object: 'refund', status: 'succeeded', ...facts };
+    this.records.refunds[refund.id] = refund;
+    this.#options.events.emit('refund.created', refund);
+    return refund;
   }
 
   refundsOf(intentId: string): Refund[] {
     return Object.values(this.records.refunds).filter(({ payment_intent }) => payment_intent === intentId);
-  }
-
-  /** What the bank decides. Even a refund that has succeeded can fail later. */
-  endRefund(id: string, status: 'succeeded' | 'failed'): void {
-    const refund = Object.assign(this.refund(id), { status });
-    if (status === 'failed') refund.failure_reason = 'expired_or_canceled_card';
-    this.#options.emit(status === 'failed' ? 'refund.failed' : 'refund.updated', refund);
-  }
-
-  /** The shopper's bank takes the money back. */
-  openDispute(payment_intent: string): Dispute {
-    const { amount_received: amount, currency } = this.intent(payment_intent);
-    const facts = {
-      id: newId('du'),
-      payment_intent,
-      amount,
-      currency,
-      created: this.#nowSeconds,
-      reason: 'fraudulent',
-    };
-    const dispute: Dispute = { ...facts, object: 'dispute', status: 'needs_response', is_charge_refundable: false };
-    this.records.disputes[dispute.id] = dispute;
-    this.#options.emit('charge.dispute.created', dispute);
-    return dispute;
-  }
-
-  closeDispute(id: string, status: 'won' | 'lost'): void {
-    const dispute = find(this.records.disputes, id, 'dispute');
-    this.#options.emit(
-      'charge.dispute.closed',
-      Object.assign(dispute, { status, is_charge_refundable: status === 'won' }),
-    );
-  }
-
-  disputesOf(intentId: string): Dispute[] {
-    return Object.values(this.records.disputes).filter(({ payment_intent }) => payment_intent === intentId);
   }
 
   /** The money captured for a PaymentIntent, less its refunds. */
@@ -223,12 +155,12 @@ export class Account {
     };
     this.records.intents[intent.id] = intent;
     session.payment_intent = intent.id;
-    this.#options.emit('payment_intent.amount_capturable_updated', intent);
+    this.#options.events.emit('payment_intent.amount_capturable_updated', intent);
     return intent;
   }
 
   #expire(session: Session): Session {
-    this.#options.emit('checkout.session.expired', Object.assign(session, { status: 'expired', url: null }));
+    this.#options.events.emit('checkout.session.expired', Object.assign(session, { status: 'expired', url: null }));
     return session;
   }
 

@@ -1,9 +1,8 @@
-import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import type { Account } from './account.ts';
 import type { Events } from './events.ts';
-import { type Gateway, replyOf } from './gateway.ts';
-import { ApiError, type Dispute, type Refund } from './objects.ts';
+import type { Gateway } from './gateway.ts';
+import { ApiError, type ApiReply, type Listed } from './objects.ts';
 import { CaptureParams, RefundParams, readParams, SessionParams } from './params.ts';
 
 type Query = Record<string, string | undefined>;
@@ -12,7 +11,7 @@ type Endpoint = (request: { id: string; form: string; query: Query }) => object;
 const list = (data: object[], has_more = false): object => ({ object: 'list', data, has_more });
 
 /** Newest first. */
-function pageOf(account: Account, records: Record<string, Refund | Dispute>, query: Query): object {
+function pageOf(account: Account, records: Record<string, Listed>, query: Query): object {
   const intentId = query.payment_intent && account.intent(query.payment_intent).id;
   const found = Object.values(records)
     .filter(({ payment_intent, created }) =>
@@ -46,25 +45,27 @@ function endpointsOf(account: Account, events: Events): Record<string, Endpoint>
 }
 
 /** The routes of Stripe's API that Breakwater calls. */
-export function stripeApi(
-  secretKey: string,
-  account: Account,
-  gateway: Gateway,
-  events: Events,
-): Hono<{ Bindings: HttpBindings }> {
-  const app = new Hono<{ Bindings: HttpBindings }>();
+export function stripeApi(secretKey: string, account: Account, gateway: Gateway, events: Events): Hono {
+  const app = new Hono();
   for (const [endpoint, work] of Object.entries(endpointsOf(account, events))) {
     const [method, route] = endpoint.split(' ') as [string, string];
     app.on(method, route, async (c) => {
-      const form = await c.req.text();
-      const call = { endpoint, path: c.req.path, form, idempotencyKey: c.req.header('Idempotency-Key') };
-      const reply =
+      const request = { id: c.req.param('id') ?? '', form: await c.req.text(), query: c.req.query() };
+      const { status, body } =
         c.req.header('Authorization') === `Bearer ${secretKey}`
-          ? await gateway.pass(call, () => work({ id: c.req.param('id') ?? '', form, query: c.req.query() }))
-          : replyOf(new ApiError(401, 'api_key_invalid', 'Invalid API key provided.'));
-      if (reply === undefined) c.env.outgoing.destroy();
-      return new Response(reply?.body, { status: reply?.status, headers: { 'Content-Type': 'application/json' } });
+          ? await gateway.pass(c, endpoint, () => attempt(() => work(request)))
+          : new ApiError(401, 'api_key_invalid', 'Invalid API key provided.').reply;
+      return new Response(body, { status, headers: { 'Content-Type': 'application/json' } });
     });
   }
   return app;
+}
+
+function attempt(work: () => object): ApiReply {
+  try {
+    return { status: 200, body: JSON.stringify(work()) };
+  } catch (error) {
+    if (error instanceof ApiError) return error.reply;
+    throw error;
+  }
 }

@@ -31,29 +31,27 @@ export type PaymentIntent = Pick<
   'id' | 'object' | 'status' | 'amount' | 'amount_capturable' | 'amount_received' | 'currency' | 'metadata'
 >;
 
-export type Refund = Pick<
-  Stripe.Refund,
-  'id' | 'object' | 'status' | 'amount' | 'currency' | 'metadata' | 'failure_reason' | 'created'
-> & { payment_intent: string };
+/** What Stripe lists by payment and by time. */
+export interface Listed {
+  id: string;
+  payment_intent: string;
+  created: number;
+}
 
-export type Dispute = Pick<
-  Stripe.Dispute,
-  'id' | 'object' | 'status' | 'reason' | 'amount' | 'currency' | 'is_charge_refundable' | 'created'
-> & { payment_intent: string };
+export type Refund = Listed & Pick<Stripe.Refund, 'object' | 'status' | 'amount' | 'currency' | 'metadata'>;
 
-export type StripeObject = Session | PaymentIntent | Refund | Dispute;
+export interface ApiReply {
+  status: number;
+  body: string;
+}
 
-/** An error reply, in the shape that the SDK turns into its own error classes. */
 export class ApiError extends Error {
-  readonly status: number;
-  readonly code: string;
-  readonly type: string;
+  /** In the shape that the SDK turns into its own error classes. */
+  readonly reply: ApiReply;
 
   constructor(status: number, code: string, message: string, type = 'invalid_request_error') {
     super(message);
-    this.status = status;
-    this.code = code;
-    this.type = type;
+    this.reply = { status, body: JSON.stringify({ error: { type, code, message } }) };
   }
 }
 

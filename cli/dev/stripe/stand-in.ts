@@ -28,13 +28,13 @@ export interface StripeStandIn {
 /** A local Stripe with a payment page, for `dev` and the tests. Set `events.url` once the app is listening. */
 export async function startStripeStandIn({ file, now = Date.now }: StandInOptions = {}): Promise<StripeStandIn> {
   const secretKey = newId('sk_test');
-  const events = new Events(newId('whsec'));
+  const events = new Events();
   const gateway = new Gateway(now);
   const account = new Account({
     records: file && existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined,
     now,
     pageUrl: (sessionId) => `${url}/pay/${sessionId}`,
-    emit: (type, object) => events.emit(type, object),
+    events,
   });
   const app = stripeApi(secretKey, account, gateway, events).route('/', paymentPage(account, events));
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));

@@ -2,8 +2,8 @@
 //   node --import ./test/support/text-imports.ts test/upgrade/recorder/record.ts
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { startStripeStandIn } from '../../../cli/dev/stripe/stand-in.ts';
 import manifest from '../../../package.json' with { type: 'json' };
+import { startRiggedStripe } from '../../payments/rigged-stripe.ts';
 import { createInstance } from '../../support/instance.ts';
 import { PATIENT, startStores } from '../../support/stores.ts';
 import { LOOPBACK_WEBHOOKS, startReceiver } from '../../webhooks/receiver.ts';
@@ -15,7 +15,7 @@ const serverKey = 'the-server-key-of-the-stored-release';
 
 await using stores = await startStores();
 await using receiver = await startReceiver();
-const stripe = await startStripeStandIn();
+const stripe = await startRiggedStripe();
 stripe.events.sendsAtOnce = false;
 Object.assign(stores.env, PATIENT, LOOPBACK_WEBHOOKS, stripe.env, { BREAKWATER_SERVER_KEY: serverKey });
 const app = createInstance(stores);
