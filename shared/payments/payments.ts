@@ -2,47 +2,41 @@ import type { Orders, Provider } from '../sales/orders.ts';
 import { JobSignal } from '../schedule/job-signal.ts';
 import type { Stores } from '../stores.ts';
 import { STRIPE_SETTINGS } from './settings.ts';
+import type { Shop } from './stripe/link.ts';
 import type { StripePayments } from './stripe/stripe-payments.ts';
 
 /** Stripe, for a shop that has set it up. For any other, nothing here loads code or calls a store. */
 export class Payments implements Provider {
   /** A shop may have one of the two settings for its own use. */
-  readonly usesStripe: boolean;
-  readonly #stores: Stores;
-  readonly #orders: Orders;
-  readonly #signal: JobSignal;
-  readonly #backgroundMs: number | undefined;
+  readonly #usesStripe: boolean;
+  readonly #shop: Shop;
   #stripe: StripePayments | undefined;
 
-  /** `backgroundMs` is how long the platform lets work go on after a reply, if it has a limit. */
-  constructor(stores: Stores, orders: Orders, backgroundMs?: number) {
+  constructor(stores: Stores, orders: Orders, backgroundMs = Number.POSITIVE_INFINITY) {
     const { stripeSecretKey, stripeWebhookSecret } = stores.runtime.settings.of(STRIPE_SETTINGS);
-    this.usesStripe = stripeSecretKey !== undefined && stripeWebhookSecret !== undefined;
-    this.#stores = stores;
-    this.#orders = orders;
-    this.#backgroundMs = backgroundMs;
-    this.#signal = new JobSignal(stores, 'reconcilePayments');
+    this.#usesStripe = stripeSecretKey !== undefined && stripeWebhookSecret !== undefined;
+    this.#shop = { ...stores, orders, backgroundMs, signal: new JobSignal(stores, 'reconcilePayments') };
     orders.provider = this;
   }
 
   /** Undefined unless Stripe is set up. */
   async stripe(): Promise<StripePayments | undefined> {
-    if (!this.usesStripe) return undefined;
+    if (!this.#usesStripe) return undefined;
     const { connectStripe } = await import('./stripe/stripe-payments.ts');
-    this.#stripe ??= connectStripe(this.#stores, this.#orders, this.#signal, this.#backgroundMs);
+    this.#stripe ??= connectStripe(this.#shop);
     return this.#stripe;
   }
 
   async check(orderId: string): Promise<void> {
-    this.#signal.dueIn(0);
+    this.#shop.signal.dueIn(0);
     const stripe = await this.stripe();
-    await stripe?.repayments.checkOrder(orderId).catch((error) => this.#stores.runtime.logFault(error, { orderId }));
+    await stripe?.checkOrder(orderId).catch((error) => this.#shop.runtime.logFault(error, { orderId }));
   }
 
   /** Closes a cancelled hold's page, in the background. */
   stopCollecting(reservationId: string): void {
-    if (!this.usesStripe) return;
-    const closing = this.stripe().then((stripe) => stripe?.settlement.settleByName(reservationId));
-    this.#stores.runtime.defer('closing a checkout', closing);
+    if (!this.#usesStripe) return;
+    const closing = this.stripe().then((stripe) => stripe?.settleByName(reservationId));
+    this.#shop.runtime.defer('closing a checkout', closing);
   }
 }

@@ -1,11 +1,10 @@
-import type Stripe from 'stripe';
+import { call } from '../../postgres/calls.ts';
 import { BULK } from '../../postgres/database.ts';
 import { Fault, messageOf } from '../../runtime/fault.ts';
-import type { Stores } from '../../stores.ts';
-import type { Checkouts } from './checkouts.ts';
-import type { Repayments } from './repayments.ts';
-import type { Settlement } from './settlement.ts';
-import type { SettlementQueue } from './settlement-queue.ts';
+import { sleep } from '../../runtime/time.ts';
+import type { Link } from './link.ts';
+import { checkPayment, type Payment } from './repayments.ts';
+import { settleByName } from './settlement.ts';
 import { sweep } from './sweep.ts';
 
 /** Nothing starts after this long, which leaves the other jobs their share of a scheduled run. */
@@ -29,20 +28,9 @@ export interface Reconciled {
   dueInMs: number | null;
 }
 
-interface Parts {
-  stripe: Stripe;
-  checkouts: Checkouts;
-  queue: SettlementQueue;
-  settlement: Settlement;
-  repayments: Repayments;
-}
-
 /** Does what a webhook that never came, or an instance that died, has left undone. One failure stops nothing else. */
-export async function reconcile(
-  stores: Stores,
-  { stripe, checkouts, queue, settlement, repayments }: Parts,
-): Promise<Reconciled> {
-  const { database, runtime } = stores;
+export async function reconcile(link: Link): Promise<Reconciled> {
+  const { database, runtime, turns } = link;
   const deadline = runtime.now() + BUDGET_MS;
   const maxRunning = runtime.closesSockets ? MAX_RUNNING_ON_WORKERS : MAX_RUNNING;
   const counts = { checkouts: 0, payments: 0 };
@@ -52,27 +40,27 @@ export async function reconcile(
 
   async function begin(kind: keyof typeof counts, work: () => Promise<void>): Promise<void> {
     while (running.size >= maxRunning) await Promise.race(running);
-    const ended: Promise<unknown> = queue
-      .inTurn(deadline - runtime.now(), work)
-      .then((hadTurn) => {
-        counts[kind] += Number(hadTurn);
-        hasTurns &&= hadTurn;
+    const ended: Promise<unknown> = turns
+      .add(Math.max(0, Math.round(deadline - runtime.now())))
+      .then(async (waitMs) => {
+        hasTurns &&= waitMs !== null;
+        if (waitMs === null) return;
+        await sleep(waitMs).then(work);
+        counts[kind]++;
       })
       .catch((error) => errors.push(error))
       .then(() => running.delete(ended));
     running.add(ended);
   }
 
-  const isSwept = await sweep(stores, stripe, repayments, runtime.now() + SWEEP_MS).catch((error) =>
-    errors.push(error),
-  );
+  const isSwept = await sweep(link, runtime.now() + SWEEP_MS).catch((error) => errors.push(error));
   const { start } = await database.one<{ start: string }>('select to_json(now()) as start', [], BULK);
   try {
     for (let isFull = true; isFull && hasTurns && runtime.now() < deadline; ) {
-      const pages = await checkouts.takeDue(start, ROUND_SIZE);
-      for (const id of pages) await begin('checkouts', () => settlement.settleByName(id));
-      const payments = await repayments.takeDue(start, ROUND_SIZE);
-      for (const payment of payments) await begin('payments', () => repayments.check(payment));
+      const pages = await call<string[]>(database, 'take_checkouts', [start, ROUND_SIZE], BULK);
+      for (const id of pages) await begin('checkouts', () => settleByName(link, id));
+      const payments = await call<Payment[]>(database, 'take_payments', [null, start, ROUND_SIZE], BULK);
+      for (const payment of payments) await begin('payments', () => checkPayment(link, payment));
       isFull = pages.length === ROUND_SIZE || payments.length === ROUND_SIZE;
     }
   } finally {

@@ -1,8 +1,8 @@
 import type Stripe from 'stripe';
-import type { Stores } from '../../stores.ts';
 import { accepted, ask } from './client.ts';
+import type { Link } from './link.ts';
 import type { PaymentObject } from './records.ts';
-import type { Repayments } from './repayments.ts';
+import { doubt } from './repayments.ts';
 
 interface Sweep {
   list: 'refunds' | 'disputes';
@@ -22,19 +22,15 @@ const END =
  * Searches the account's new refunds and disputes for any that no event told of, and has their payments checked.
  * False if it has left pages for the next run.
  */
-export async function sweep(
-  { database, runtime }: Stores,
-  stripe: Stripe,
-  repayments: Repayments,
-  deadline: number,
-): Promise<boolean> {
+export async function sweep(link: Link, deadline: number): Promise<boolean> {
+  const { database, runtime, stripe } = link;
   async function pass({ list, since, after }: Sweep): Promise<boolean> {
     const params = { created: { gte: since }, starting_after: after ?? undefined, limit: 100 };
     const reply = await ask<Stripe.ApiList<PaymentObject>>(() => stripe[list].list(params));
     // The place may be one in an account that the shop has since left.
     if ('refused' in reply) await database.query(GO_ON, [list, null]);
     const { data, has_more } = accepted(reply);
-    if (data.length > 0) await repayments.doubt(data);
+    if (data.length > 0) await doubt(link, data);
     const last = data.at(-1)?.id ?? null;
     await (has_more ? database.query(GO_ON, [list, last]) : database.query(END, [list]));
     return !has_more || (runtime.now() < deadline && pass({ list, since, after: last }));

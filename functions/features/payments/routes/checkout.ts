@@ -55,7 +55,7 @@ export const checkout = route(
     const page = settings.featuresOff.includes('drops') ? THANKS_PATH : '/drops/{SALE_ID}';
     const site = settings.publicUrl?.replace(/\/$/, '') ?? new URL(c.req.url).origin + prefixOf(c);
     const backUrl = `${site}${page}?reservation={RESERVATION_ID}&receipt={RECEIPT}`;
-    const result = await stripe.pages.open({ id, shopperId }, body, backUrl, signReceipt(services.signer, id));
+    const result = await stripe.openPage({ id, shopperId }, body, backUrl, signReceipt(services.signer, id));
     services.runtime.metrics.add(`checkouts{outcome="${result.outcome}"}`);
     if (result.outcome === 'ready') return json(200, { url: result.url });
     if (result.outcome !== 'checkout_queued') return refuseWith(refuse, result);
@@ -84,7 +84,7 @@ export const events = route(
   async ({ c, services, json, refuse }) => {
     const stripe = await services.payments.stripe();
     if (stripe === undefined) return refuse('stripe_not_set_up');
-    const receipt = await stripe.receive(await c.req.text(), c.req.header('Stripe-Signature') ?? '');
+    const receipt = await stripe.receiveEvent(await c.req.text(), c.req.header('Stripe-Signature') ?? '');
     return receipt === 'received' ? json(200, { received: true }) : refuse(receipt);
   },
 );
