@@ -26,8 +26,10 @@ select
     from breakwater.stock_ledger ledger left join offers on kind = 'held' and offers.reservation_id = ledger.reservation_id
     where sale_id = $1 and exists (select from overtaken) order by seq
   ) as movements,
-  (select count(*)::integer from ranked where state = 'waiting') as "waitingRows",
-  queue.waiting as "waitingCounter",
-  (select count(*)::integer from offers join breakwater.reservations hold on hold.id = reservation_id) as "offerRows",
-  queue.offers as "offerCounter"
+  array(
+    select format('%s %s by the rows and %s by the counter.', counted, what, counter) from (values
+      ('entries wait', (select count(*) from ranked where state = 'waiting'), queue.waiting),
+      ('offers were made', (select count(*) from offers join breakwater.reservations hold on hold.id = reservation_id), queue.offers)
+    ) counts (what, counted, counter) where counted <> counter
+  ) as miscounts
 from queue

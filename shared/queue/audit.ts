@@ -9,22 +9,14 @@ interface Recount {
   overtaken: { lines: Line[]; rank: number; outwaited: number }[];
   /** The ledger, if any were. `offer` is set where an offer took the units. */
   movements: { itemId: string; freed: number; offer: { entryId: string; rank: number; turn: number } | null }[];
-  waitingRows: number;
-  waitingCounter: number;
-  offerRows: number;
-  offerCounter: number;
+  miscounts: string[];
 }
 
 /** What is wrong with a sale's queue: an offer out of order, or a counter that its rows do not bear out. */
 export async function auditQueue(database: Database, saleId: string): Promise<string[]> {
   const [recount] = await database.query<Recount>(RECOUNT, [saleId], BULK);
   if (recount === undefined) return [];
-  const { waitingRows, waitingCounter, offerRows, offerCounter } = recount;
-  return [
-    ...offersOutOfOrder(recount).slice(0, MAX_PROBLEMS),
-    waitingRows !== waitingCounter && `${waitingRows} entries wait by the rows and ${waitingCounter} by the counter.`,
-    offerRows !== offerCounter && `${offerRows} offers were made by the rows and ${offerCounter} by the counter.`,
-  ].filter((problem) => problem !== false);
+  return [...offersOutOfOrder(recount).slice(0, MAX_PROBLEMS), ...recount.miscounts];
 }
 
 /** Replays the ledger. Passing an entry over is right only if the free units could not fill it just then. */

@@ -10,14 +10,11 @@ import type { JobSignal } from '../schedule/job-signal.ts';
 import type { Stores } from '../stores.ts';
 import type { Entry } from './entry-schema.ts';
 import type { Offers } from './offers.ts';
+import { type ShopperReads, shopperReads } from './shopper-reads.ts';
 import type { StoredEntry, Tickets } from './tickets.ts';
 
 /** One statement at a time, since entries would only wait for each other at the queue's lock. */
 const LIMITS = { what: 'The queue', maxBatchSize: 500, maxRunning: 1, maxPending: 20_000 };
-
-const READ = `
-  select breakwater.current_entry(asked ->> 0, asked ->> 1) as stored
-  from jsonb_array_elements($1) with ordinality reads (asked, place) order by place`;
 
 export interface EntryRequest {
   shopperId: string;
@@ -70,23 +67,14 @@ export class Entries {
   readonly #stores: Stores;
   readonly #options: EntriesOptions;
   readonly #batchers: LRUCache<string, Batcher<EntryRequest, Decision>>;
-  readonly #reads: Batcher<[saleId: string, shopperId: string], StoredEntry | null>;
+  readonly #reads: ShopperReads<StoredEntry | null>;
   readonly #known = new LRUCache<string, true>({ max: 256 });
 
   constructor(stores: Stores, options: EntriesOptions) {
     this.#stores = stores;
     this.#options = options;
     this.#batchers = new LRUCache({ max: 256, memoMethod: (saleId) => this.#batcherFor(saleId) });
-    // A round of offers calls many shoppers at once.
-    this.#reads = new Batcher(stores.runtime, {
-      ...LIMITS,
-      gatherMs: 20,
-      timeoutMs: 4 * stores.runtime.settings.timeoutMs,
-      run: async (asked) => {
-        const rows = await stores.database.query<{ stored: StoredEntry | null }>(READ, [JSON.stringify(asked)]);
-        return rows.map(({ stored }) => stored);
-      },
-    });
+    this.#reads = shopperReads(stores, LIMITS.what, 'current_entry');
   }
 
   async enter(saleId: string, request: EntryRequest): Promise<EntryRefusal | (Accepted & { entry: Entry })> {

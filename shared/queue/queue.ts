@@ -6,8 +6,6 @@ import { Challenges } from './challenges.ts';
 import { Entries } from './entries.ts';
 import { Offers } from './offers.ts';
 import { PublicDraws } from './public-draws.ts';
-import { QueueReports } from './reports.ts';
-import { ShopperLists } from './shopper-lists.ts';
 import { Tickets } from './tickets.ts';
 
 /** The waiting room, the raffle and the waitlist. */
@@ -17,9 +15,6 @@ export interface Queue {
   challenges: Challenges;
   offers: Offers;
   draws: PublicDraws;
-  reports: QueueReports;
-  allowlist: ShopperLists;
-  denylist: ShopperLists;
   signal: JobSignal;
 }
 
@@ -33,9 +28,6 @@ export function createQueue(stores: Stores, sales: Sales, signer: Signer): Queue
     challenges: new Challenges(stores.runtime, signer),
     offers,
     draws: new PublicDraws(stores),
-    reports: new QueueReports(stores.database),
-    allowlist: new ShopperLists(stores.database, 'allowed_shoppers'),
-    denylist: new ShopperLists(stores.database, 'denied_shoppers'),
     signal,
   };
 }

@@ -34,7 +34,6 @@ const EntryCounts = z.object({
   left: z.int(),
   missed: z.int(),
 });
-export type EntryCounts = z.output<typeof EntryCounts>;
 
 export const QueueReport = EntryCounts.extend({
   drawnAt: Instant.nullable(),

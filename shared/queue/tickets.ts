@@ -1,7 +1,5 @@
-import { type Signer, sha256Hex } from '../runtime/signer.ts';
-import type { Soon } from '../runtime/soon.ts';
-import type { Entry, EntryRecord, Place } from './entry-schema.ts';
-import { placeOf, type QueuedSale } from './place.ts';
+import type { Signer } from '../runtime/signer.ts';
+import type { Entry, EntryRecord } from './entry-schema.ts';
 import { formatTicket, parseTicket, type Ticket } from './ticket.ts';
 
 /** An entry as the database gives it to its shopper. */
@@ -34,10 +32,6 @@ export class Tickets {
     const cut = text.lastIndexOf('.');
     const isGood = ticket && this.#signer.verify(signed(saleId, text.slice(0, cut)), text.slice(cut + 1));
     return isGood ? ticket : undefined;
-  }
-
-  place(ticket: Ticket, sale: QueuedSale, serverTime: string): Soon<Place | undefined> {
-    return placeOf(ticket, sale, serverTime, sha256Hex);
   }
 }
 

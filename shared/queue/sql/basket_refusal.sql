@@ -1,13 +1,17 @@
 -- Why this shopper could not be given these lines whatever the stock, or null. Asked on entering, and again in turn.
+-- `items`, if given, has a key for each item of the sale.
 -- An entry does not take the sale's lock, so it goes by a hold's time and not by its row.
-create or replace function breakwater.basket_refusal(sale breakwater.sales, shopper text, lines jsonb) returns jsonb
-language plpgsql stable as $$
+create or replace function breakwater.basket_refusal(sale breakwater.sales, shopper text, lines jsonb, items jsonb default null)
+returns jsonb language plpgsql stable as $$
 declare
   units bigint := 0;
   live breakwater.reservations[] := '{}';
   abandoned integer := 0;
 begin
   for position in 0 .. jsonb_array_length(lines) - 1 loop
+    if not items ? (lines -> position ->> 'itemId') then
+      return jsonb_build_object('outcome', 'unknown_item', 'itemId', lines -> position -> 'itemId');
+    end if;
     units := units + (lines -> position -> 'quantity')::integer;
   end loop;
   -- Most of a crowd have never had a hold.

@@ -23,7 +23,7 @@ begin
   elsif queue.sealed is not false then
     return '{"outcome": "already_drawn"}';
   end if;
-  refusal := breakwater.entry_refusal(locked.sale, breakwater.free_units(target), request);
+  refusal := breakwater.basket_refusal(locked.sale, request ->> 'shopperId', request -> 'lines', breakwater.free_units(target));
   if refusal is not null then
     return refusal;
   end if;

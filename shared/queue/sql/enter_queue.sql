@@ -49,7 +49,7 @@ begin
 
     -- More early entries than this could not be drawn in one statement's time.
     decision := coalesce(decision, closed::json, case when asked.entries >= 100 or (not queue.sealed and queue.entries >= 5000000)
-      then '{"outcome": "too_many_entries"}' else breakwater.entry_refusal(sale, units, asked.request)::json end,
+      then '{"outcome": "too_many_entries"}' else breakwater.basket_refusal(sale, asked.shopper, asked.request -> 'lines', units)::json end,
       breakwater.admit_shopper(sale, asked.request)::json);
     if decision is null then
       decision := ('{"outcome": "entered", "place": ' || cardinality(accepted) || '}')::json;

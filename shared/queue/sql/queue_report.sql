@@ -2,6 +2,7 @@
 create or replace function breakwater.queue_report(target text) returns json
 language plpgsql stable set jit = off set plan_cache_mode = force_custom_plan as $$
 declare
+  zeros constant jsonb := '{"waiting": 0, "offered": 0, "bought": 0, "lapsed": 0, "left": 0, "missed": 0}';
   queue breakwater.queues;
 begin
   select * into queue from breakwater.queues where sale_id = target;
@@ -23,10 +24,10 @@ begin
       from counts join breakwater.queue_baskets basket on basket.id = basket_id, jsonb_to_recordset(lines) line ("itemId" text)
       group by 1, 2
     )
-    select json_build_object(
+    select zeros || jsonb_build_object(
       'drawnAt', breakwater.iso_time(queue.drawn_at), 'entries', queue.entries, 'offers', queue.offers,
-      'states', (select json_object_agg(state, entries) from (select state, sum(entries) as entries from counts group by 1) totals),
-      'items', json_agg(json_build_object(
-        'id', id, 'states', (select json_object_agg(state, entries) from by_item where "itemId" = item.id)) order by position))
+      'items', jsonb_agg(zeros || jsonb_build_object('id', id) || (
+        select coalesce(jsonb_object_agg(state, entries), '{}') from by_item where "itemId" = item.id) order by position)
+    ) || (select coalesce(jsonb_object_agg(state, entries), '{}') from (select state, sum(entries) as entries from counts group by 1) totals)
     from breakwater.sale_items item where sale_id = target);
 end $$;

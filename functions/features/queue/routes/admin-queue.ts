@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { entryExport } from '../../../../shared/queue/entry-export.ts';
 import { EntryRecord, PlacedEntry } from '../../../../shared/queue/entry-schema.ts';
 import { QueueReport } from '../../../../shared/queue/report-schema.ts';
+import { entriesOfSale, placedEntry, reportQueue } from '../../../../shared/queue/reports.ts';
+import { addToList, removeFromList, type ShopperList, sizeOfList } from '../../../../shared/queue/shopper-lists.ts';
 import { Name } from '../../../../shared/runtime/fields.ts';
 import { IdParams, pageOf } from '../../../http/fields.ts';
 import { route } from '../../../http/route.ts';
@@ -22,11 +24,10 @@ export const report = route(
     replies: { 200: QueueReport },
     problems: NO_QUEUE,
   },
-  async ({ services, params, json, refuse }) => {
-    const { reports, offers } = services.queue;
-    const summary = await reports.summary(params.id);
-    if (summary?.waiting) offers.makeInBackground(params.id);
-    return summary === undefined ? refuse('not_found') : json(200, summary);
+  async ({ services, params }) => {
+    const summary = await reportQueue(services.database, params.id);
+    if (summary?.waiting) services.queue.offers.makeInBackground(params.id);
+    return summary;
   },
 );
 
@@ -43,10 +44,10 @@ export const entries = route(
     problems: { ...NO_QUEUE, ...TOO_LARGE },
   },
   async (call) => {
-    const { services, params, query, json, refuse } = call;
-    const page = await services.queue.reports.entries(params.id, query);
-    if (page === undefined) return refuse('not_found');
-    return wantsCsv(call) ? sendCsv(call, 'entries', entryExport(params.id)) : json(200, page);
+    const { services, params, query } = call;
+    const page = await entriesOfSale(services.database, params.id, query);
+    if (page === undefined) return call.refuse('not_found');
+    return wantsCsv(call) ? sendCsv(call, 'entries', entryExport(params.id)) : call.json(200, page);
   },
 );
 
@@ -62,11 +63,11 @@ export const entry = route(
     replies: { 200: PlacedEntry },
     problems: { not_found: [404, 'There is no such entry.'] },
   },
-  ({ services, params, query }) => services.queue.reports.entry(params.id, query.shopperId),
+  ({ services, params, query }) => placedEntry(services.database, params.id, query.shopperId),
 );
 
 /** The three routes of a sale's list of shoppers. */
-function routesOfList<const Path extends string>(list: 'allowlist' | 'denylist', path: Path, effect: string) {
+function routesOfList<const Path extends string>(list: ShopperList, path: Path, effect: string) {
   const aList = { ...ofASale, path, problems: NO_SALE } as const;
   const add = route(
     {
@@ -79,7 +80,7 @@ function routesOfList<const Path extends string>(list: 'allowlist' | 'denylist',
       replies: { 200: z.object({ added: z.int() }) },
     },
     async ({ services, params, body, json, refuse }) => {
-      const added = await services.queue[list].add(params.id, body.shopperIds);
+      const added = await addToList(services.database, list, params.id, body.shopperIds);
       return added === undefined ? refuse('not_found') : json(200, { added });
     },
   );
@@ -93,7 +94,7 @@ function routesOfList<const Path extends string>(list: 'allowlist' | 'denylist',
       replies: { 200: z.object({ shoppers: z.int() }) },
     },
     async ({ services, params, query, json, refuse }) => {
-      const shoppers = await services.queue[list].size(params.id, query.shopperId);
+      const shoppers = await sizeOfList(services.database, list, params.id, query.shopperId);
       return shoppers === undefined ? refuse('not_found') : json(200, { shoppers });
     },
   );
@@ -107,7 +108,7 @@ function routesOfList<const Path extends string>(list: 'allowlist' | 'denylist',
       replies: { 204: null },
     },
     async ({ services, params, query, send, refuse }) => {
-      const removed = await services.queue[list].remove(params.id, query.shopperId);
+      const removed = await removeFromList(services.database, list, params.id, query.shopperId);
       return removed === undefined ? refuse('not_found') : send(204, null);
     },
   );

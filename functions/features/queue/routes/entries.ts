@@ -1,5 +1,6 @@
 import { kindOf } from '../../../../shared/queue/challenges.ts';
 import { Challenge, Entry, EntryInput, EntryRecord } from '../../../../shared/queue/entry-schema.ts';
+import { entriesOfShopper } from '../../../../shared/queue/reports.ts';
 import { hasKey } from '../../../http/callers.ts';
 import { IdParams, pageOf } from '../../../http/fields.ts';
 import { route } from '../../../http/route.ts';
@@ -82,10 +83,9 @@ export const challenge = route(
     replies: { 200: Challenge },
     problems: NO_QUEUE,
   },
-  async ({ services, caller, params, json, refuse }) => {
+  async ({ services, caller, params }) => {
     const queue = (await services.sales.public.record(params.id))?.sale.queue;
-    if (!queue) return refuse('not_found');
-    return json(200, await services.queue.challenges.issue(queue.challenge, params.id, caller.shopperId));
+    return queue && services.queue.challenges.issue(queue.challenge, params.id, caller.shopperId);
   },
 );
 
@@ -149,5 +149,5 @@ export const list = route(
     query: ReservationPage.extend(WhoseList),
     replies: { 200: pageOf(EntryRecord) },
   },
-  ({ services, caller, query }) => services.queue.reports.entriesOf(whoseList(caller, query), query),
+  ({ services, caller, query }) => entriesOfShopper(services.database, whoseList(caller, query), query),
 );

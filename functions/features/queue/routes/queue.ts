@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { Place } from '../../../../shared/queue/entry-schema.ts';
+import { placeOf } from '../../../../shared/queue/place.ts';
 import { BLOCK_ROWS } from '../../../../shared/queue/public-draws.ts';
 import { Draw, PublicOffer } from '../../../../shared/queue/report-schema.ts';
+import { sha256Hex } from '../../../../shared/runtime/signer.ts';
 import { andThen } from '../../../../shared/runtime/soon.ts';
 import { POLLED } from '../../../http/cached-reads.ts';
 import { IdParams, NumberedPage, pageOf } from '../../../http/fields.ts';
@@ -27,12 +29,11 @@ export const place = route(
     problems: { ...NO_QUEUE, bad_ticket: [400, 'This is no ticket for this sale. Read the entry for a new one.'] },
   },
   ({ services, params, query, json, refuse }) => {
-    const { tickets } = services.queue;
-    const ticket = tickets.read(params.id, query.ticket);
+    const ticket = services.queue.tickets.read(params.id, query.ticket);
     if (ticket === undefined) return refuse('bad_ticket');
     return andThen(services.sales.public.record(params.id), (status) => {
       if (status === undefined) return refuse('not_found');
-      return andThen(tickets.place(ticket, status.sale, status.serverTime), (found) =>
+      return andThen(placeOf(ticket, status.sale, status.serverTime, sha256Hex), (found) =>
         found === undefined ? refuse('bad_ticket') : json(200, found, status.tier === 'stale' ? undefined : POLLED),
       );
     });
