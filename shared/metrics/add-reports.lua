@@ -10,9 +10,8 @@ local MAX_COUNTERS = 500
 local REPORT_IDS_KEPT_BYTES = 32768
 local MONTH_MS = 2592000000
 
--- Instances of 0.2.0 read `sampled_at` during an upgrade.
 local stored = redis.call('GET', KEYS[1])
-local fleet = stored and cjson.decode(stored) or { counts = {}, size = 0, batches = '', sampled_at = 0, open_at = 0 }
+local fleet = stored and cjson.decode(stored) or { counts = {}, size = 0, batches = '', open_at = 0 }
 local now, watch_ms, history_ms = now_ms(), tonumber(ARGV[1]), tonumber(ARGV[3])
 fleet.since, fleet.steps = fleet.since or now, fleet.steps or {}
 
