@@ -4,6 +4,7 @@ import { randomToken } from '../runtime/ids.ts';
 import type { Stores } from '../stores.ts';
 import addReports from './add-reports.lua';
 import { type Counts, STEP_MS, STEPS, type Step } from './steps.ts';
+import type { Vitals } from './vitals-schema.ts';
 
 type Added = [nowMs: number, hasMore: 0 | 1, openAtMs: number, sinceMs: number, totals: string, steps: string];
 const ADD_REPORTS = new Script<Added>(clock, addReports);
@@ -16,12 +17,7 @@ const MAX_CALLS_PER_READ = 200;
 const REDIS_TRUSTED_MS = 1000;
 const BREAKER_REMEMBERED_MS = 10_000;
 
-export interface FleetTotals {
-  /** On Redis's clock. */
-  atMs: number;
-  /** When Redis began to keep them. */
-  sinceMs: number;
-  counts: Counts;
+interface FleetTotals extends NonNullable<Vitals['totals']> {
   /** Oldest first. A count lies in the step in which it was made, however late it was reported. */
   history: Step[];
   /** On any instance that has reported in the last ten seconds. */
@@ -52,8 +48,7 @@ export class FleetCounters {
     this.#stores = stores;
     this.#intervalMs = stores.runtime.settings.metricsSeconds * 1000;
     this.#keys = [key('totals'), key('reports')];
-    // The instance's own counters come first, and a trial's must not take their place.
-    stores.runtime.metrics.onAdd ??= (name, amount) => this.#place(name, amount);
+    stores.runtime.metrics.onAdd = (name, amount) => this.#place(name, amount);
     this.#pause(this.#intervalMs);
   }
 

@@ -1,6 +1,6 @@
 import type { Redis } from '../redis/redis.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { addSignal, addSingleSignal, SIGNAL_COVERS_MS } from './signals.ts';
+import { addSignal, SIGNAL_COVERS_MS, signalsKey } from './signals.ts';
 
 /**
  * Tells the scheduled function that one of its jobs has work. Without a signal a job runs every half hour, so a lost
@@ -35,6 +35,7 @@ export class JobSignal {
 
 /** For work that comes up rarely: the next scheduled run does the job. It returns at once, and never throws. */
 export function signalOnce({ runtime, redis }: { runtime: Runtime; redis: Redis }, job: string): void {
-  const second = String(Math.floor(runtime.now() / 1000));
-  runtime.defer(`signalling ${job}`, addSingleSignal(redis, job, second));
+  // Its time is 0, so the first run spends it. Those of one second count as one until then.
+  const member = `${job} 0 ${Math.floor(runtime.now() / 1000)}`;
+  runtime.defer(`signalling ${job}`, redis.command('ZADD', [signalsKey(redis), 0, member]));
 }

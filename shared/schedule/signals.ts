@@ -13,7 +13,7 @@ export interface Signal {
   isSpent: boolean;
 }
 
-function signalsKey(redis: Redis): string {
+export function signalsKey(redis: Redis): string {
   return redis.key('jobs', 'signals');
 }
 
@@ -32,9 +32,4 @@ export async function dueSignals(redis: Redis, now: number): Promise<Signal[]> {
 
 export async function removeSignals(redis: Redis, signals: Signal[]): Promise<void> {
   if (signals.length > 0) await redis.command('ZREM', [signalsKey(redis), ...signals.map(({ member }) => member)]);
-}
-
-/** For rare work: the job is due now, and runs once. Signals with the same `occasion` count as one until then. */
-export async function addSingleSignal(redis: Redis, job: string, occasion: string): Promise<void> {
-  await redis.command('ZADD', [signalsKey(redis), 0, `${job} 0 ${occasion}`]);
 }
