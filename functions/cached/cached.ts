@@ -2,7 +2,7 @@ import type { Context, MiddlewareHandler, Next } from 'hono';
 import { matchedRoutes } from 'hono/route';
 import type { Read } from '../../shared/cache/cache.ts';
 import { type EntryOptions, entryTerms, type KeyValueCache } from '../../shared/cache/create-cache.ts';
-import { isKey } from '../../shared/cache/options.ts';
+import { isKey } from '../../shared/cache/names.ts';
 import { Fault, isOutage } from '../../shared/runtime/fault.ts';
 import { CACHE_STATUS, skipsMemory } from '../http/cached-reads.ts';
 import { LoadBudget } from './load-budget.ts';

@@ -1,7 +1,7 @@
 import type { Read } from '../../shared/cache/cache.ts';
 import type { EntryOptions, KeyValueCache, Moment } from '../../shared/cache/create-cache.ts';
-import { asLoader } from '../../shared/cache/loader.ts';
-import { isKey, MAX_TAGS, withJitter } from '../../shared/cache/options.ts';
+import { asLoader, withJitter } from '../../shared/cache/loader.ts';
+import { isKey, MAX_TAGS } from '../../shared/cache/names.ts';
 import { hexDigest } from '../../shared/runtime/text.ts';
 import type { Page } from './page.ts';
 

@@ -2,7 +2,7 @@ import { AsyncResource } from 'node:async_hooks';
 import { unescape as percentDecode } from 'node:querystring';
 import { LRUCache } from 'lru-cache';
 import { createCache, type KeyValueCache, type Moment } from '../../shared/cache/create-cache.ts';
-import { isKey } from '../../shared/cache/options.ts';
+import { isKey } from '../../shared/cache/names.ts';
 import { ignoreOutage } from '../../shared/runtime/fault.ts';
 import { hexDigest } from '../../shared/runtime/text.ts';
 import { sleep } from '../../shared/runtime/time.ts';

@@ -27,7 +27,7 @@ export class RenderClaims {
 
   async #send(command: string, key: string, ...args: (string | number)[]): Promise<unknown> {
     const { values } = this.#cache;
-    const { name, shard } = values.want(key);
+    const { name, shard } = values.reader.want(key);
     const redis = values.freshness.shards[shard]?.redis;
     return redis?.command(command, [redis.key('next', 'rendering', name), ...args]).catch(ignoreOutage);
   }

@@ -39,12 +39,12 @@ interface Build {
 
 /** Starts or resumes the builds that are due. A Worker cannot time its own CPU, so the bound is a count of keys. */
 export async function buildBloom(
-  shards: [Shard, epoch: string][],
+  shards: Pick<Build, 'shard' | 'epoch'>[],
   cache: string,
   source: KeySource,
   maxKeys: number,
 ): Promise<BloomProgress> {
-  const builds = shards.map(([shard, epoch]): Build => ({ shard, epoch, state: 'due', progress: '' }));
+  const builds = shards.map(({ shard, epoch }): Build => ({ shard, epoch, state: 'due', progress: '' }));
   const { runtime } = (builds[0] as Build).shard;
   const stopAt = runtime.now() + 20_000;
   const those = (state: Build['state']): Build[] => builds.filter((build) => build.state === state);

@@ -1,7 +1,7 @@
 import { Fault, messageOf } from '../runtime/fault.ts';
-
 import type { Caches } from './caches.ts';
-import { type ChangedRow, isKey } from './options.ts';
+import { isKey } from './names.ts';
+import type { ChangedRow } from './options.ts';
 
 // The outbox names no more than this many.
 const MAX_KEYS = 2000;

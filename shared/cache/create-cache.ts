@@ -7,7 +7,8 @@ import { Cache } from './cache.ts';
 import type { Caches } from './caches.ts';
 import { DirectFreshness } from './freshness/direct.ts';
 import { LocalFreshness } from './freshness/freshness.ts';
-import { checkNumbers, type Json, type Lifetime, withJitter } from './options.ts';
+import { withJitter } from './loader.ts';
+import { checkNumbers, type Json, type Lifetime } from './options.ts';
 import { begin, type Moment, type SetOptions, write } from './write.ts';
 
 export type { Moment, SetOptions };
@@ -121,7 +122,7 @@ export class KeyValueCache {
 
   /** `product:*` stands for every tag that starts with `product:`. */
   invalidateTags(tags: string | string[]): Promise<void> {
-    return this.values.freshness.invalidate({ caches: [], tags: [tags].flat() });
+    return this.values.freshness.invalidateTags(tags);
   }
 
   clear(): Promise<void> {

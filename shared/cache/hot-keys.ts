@@ -1,7 +1,7 @@
 import { WRITE } from '../postgres/database.ts';
 import { Fault } from '../runtime/fault.ts';
 import type { Stores } from '../stores.ts';
-import { splitName } from './changes.ts';
+import { splitName } from './names.ts';
 
 const FIRST_REPORT_MS = 10_000;
 const REPORT_EVERY_MS = 60_000;

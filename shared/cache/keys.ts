@@ -1,13 +1,9 @@
 import type { Redis } from '../redis/redis.ts';
-import { hashOf, type Invalidation, nameOf, namesIn, splitName, splitTag, wideTagsOf } from './changes.ts';
+import { type Invalidation, namesIn, splitTag } from './changes.ts';
+import { nameOf, shardOf, splitName, wideTagsOf } from './names.ts';
 
 /** With a call's other keys and terms, this stays under the 4,000 arguments that every Redis takes. */
 export const MAX_KEYS_PER_CALL = 3000;
-
-/** Which shard has the entry of this name. */
-export function shardOf(name: string, shardCount: number): number {
-  return shardCount > 1 ? hashOf(name) % shardCount : 0;
-}
 
 /** Every Redis key of one shard of the cache. On a cluster they share a slot. All of them expire. */
 export class CacheKeys {
@@ -49,7 +45,7 @@ export class CacheKeys {
     const names = namesIn(invalidation);
     const ended = namesIn({ ...invalidation, tags: invalidation.tags.filter((tag) => !splitTag(tag)[1]) });
     const entries = ended.filter((name) => this.#has(name)).map((name) => this.entry(...splitName(name)));
-    return [...entries, ...[...names, ...wideTagsOf(names)].map((name) => this.tag(name))];
+    return [...entries, ...this.tags([...names, ...wideTagsOf(names)])];
   }
 
   /** For each `set` that it announces in this shard: its receipt, and its entry. */
@@ -71,9 +67,9 @@ export class CacheKeys {
     return this.#key('entry', cache, key);
   }
 
-  /** Holds a random token that entries are stamped with. Deleting it invalidates them all. */
-  tag(tag: string): string {
-    return this.#key('tag', tag);
+  /** Each holds a random token that entries are stamped with. Deleting it invalidates them all. */
+  tags(tags: string[]): string[] {
+    return tags.map((tag) => this.#key('tag', tag));
   }
 
   /** A marker whose two seconds are running, while its replay is still under way. */

@@ -3,9 +3,9 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { Fault, messageOf } from '../runtime/fault.ts';
 import { fitsBytes } from '../runtime/text.ts';
 import { within } from '../runtime/time.ts';
-import { addTags, wideTagsOf, withFamilies } from './changes.ts';
 import type { Freshness } from './freshness/freshness.ts';
-import { lifetimeOf, MAX_TAGS, MAX_TAGS_PER_KEY, type Policy } from './options.ts';
+import { addTags, MAX_TAGS, MAX_TAGS_PER_KEY, wideTagsOf, withFamilies } from './names.ts';
+import type { Lifetime, Policy } from './options.ts';
 import type { Stored, Wanted } from './wanted.ts';
 
 const MAX_VALUE_BYTES = 2 ** 20;
@@ -114,4 +114,16 @@ export function toStored<Value>(
   } catch (cause) {
     return new Fault('invalid_input', `${what} cannot be encoded: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** A random point in the last fifth, so that keys filled together do not expire together. */
+export function withJitter(ttlMs: number): number {
+  return Math.ceil(ttlMs * (1 - Math.random() / 5));
+}
+
+function lifetimeOf<Value>({ expiry, absentMs, staleMs }: Policy<Value>, value: Value | undefined): Lifetime {
+  if (value === undefined) return { freshMs: absentMs, staleMs: 0 };
+  // Under the minute between scheduled runs, so that each run reloads it and memory then asks Redis again.
+  if (expiry.mode === 'never') return { freshMs: 30_000, staleMs };
+  return { freshMs: expiry.mode === 'fixed' ? expiry.ttlMs : withJitter(expiry.ttlMs), staleMs };
 }

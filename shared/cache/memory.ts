@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { hashOf } from './changes.ts';
+import { hashOf } from './names.ts';
 
 export interface Copy<Value = unknown> {
   /** Undefined for a key that is absent. */

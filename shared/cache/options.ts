@@ -1,11 +1,6 @@
 import { Fault } from '../runtime/fault.ts';
+import { checkCacheName } from './names.ts';
 
-export const CACHE_NAME = /^[\w.-]{1,48}$/;
-/** For a value that is stored with its tags. */
-export const MAX_TAGS = 128;
-/** For keys that are loaded in batches. */
-export const MAX_TAGS_PER_KEY = 8;
-const KEY = /^[^\0\p{Cs}]{0,1024}$/u;
 const DAY_MS = 86_400_000;
 
 export type Expiry =
@@ -120,33 +115,6 @@ export function checkNumbers(cache: string, options: Partial<Record<keyof typeof
     if (Number.isInteger(value) && value >= min && value <= max) continue;
     throw new Fault('invalid_input', `Cache "${cache}": ${option} must be a whole number from ${min} to ${max}.`);
   }
-}
-
-export function isKey(text: string): boolean {
-  return typeof text === 'string' && KEY.test(text);
-}
-
-/** For a key or a tag. */
-export function checkText(text: string, what: 'key' | 'tag'): void {
-  if (isKey(text)) return;
-  throw new Fault('invalid_input', `A cache ${what} must be a string of 1,024 characters at most, with no NUL.`);
-}
-
-export function checkCacheName(name: string): void {
-  if (CACHE_NAME.test(name)) return;
-  throw new Fault('invalid_input', `A cache's name must be 1 to 48 letters, digits, ".", "_" or "-".`);
-}
-
-/** A random point in the last fifth, so that keys filled together do not expire together. */
-export function withJitter(ttlMs: number): number {
-  return Math.ceil(ttlMs * (1 - Math.random() / 5));
-}
-
-export function lifetimeOf<Value>({ expiry, absentMs, staleMs }: Policy<Value>, value: Value | undefined): Lifetime {
-  if (value === undefined) return { freshMs: absentMs, staleMs: 0 };
-  // Under the minute between scheduled runs, so that each run reloads it and memory then asks Redis again.
-  if (expiry.mode === 'never') return { freshMs: 30_000, staleMs };
-  return { freshMs: expiry.mode === 'fixed' ? expiry.ttlMs : withJitter(expiry.ttlMs), staleMs };
 }
 
 function jsonCodec<Value>(): Codec<Value> {

@@ -3,15 +3,26 @@ import { Batcher } from '../runtime/batcher.ts';
 import { Fault, ignoreOutage } from '../runtime/fault.ts';
 import { SharedCalls } from '../runtime/shared-call.ts';
 import { sleep } from '../runtime/time.ts';
-import { Entries, type Fill, type Lease, type Refused } from './entries.ts';
+import { Entries, type Fill, type Found, type Lease, type Refused } from './entries.ts';
 import type { Freshness } from './freshness/freshness.ts';
 import { isBefore, VALID_MS, type Version } from './invalidation-log.ts';
-import { load, ownCallOf } from './loader.ts';
-import { type Found, lookUp } from './lookup.ts';
+import { currentCall, load, noteRead, ownCallOf } from './loader.ts';
 import type { Copy } from './memory.ts';
+import { addTags, checkText, MAX_TAGS, MAX_TAGS_PER_KEY, nameOf, shardOf, withFamilies } from './names.ts';
 import type { Policy } from './options.ts';
-import { type Answer, admit, LoadRefused, type Stored, type Tier, type Wanted } from './wanted.ts';
+import {
+  type Answer,
+  COUNTERS,
+  type InlineLoader,
+  type Read,
+  type ReadOptions,
+  type Stored,
+  type Tier,
+  type Wanted,
+} from './wanted.ts';
 
+// A value from Redis costs far less than a load, but `no-cache` must not make it free to ask for.
+const SKIPPING_MEMORY_CHARGE = 0.1;
 const FIRST_WAIT_MS = 10;
 const LONGEST_WAIT_MS = 160;
 const TO_REDIS = { maxBatchSize: 200, maxRunning: 16, gatherMs: 3, maxPending: 10_000 };
@@ -28,27 +39,32 @@ type Turn<Value> = (() => Promise<Loaded<Value>>) | Refused;
 /** Each shard has batches of its own, so a slow node holds up no other. */
 type InShard<Value> = { entries: Entries; lookups: Batcher<Wanted, Found>; leases: Batcher<Found, Turn<Value>> };
 
+/** A meter's refusal, which is its cause. It concerns one reader, and not those who share the read. */
+class LoadRefused extends Error {}
+
 /** One cache's way from a miss to a value. It alone decides what an outage means. */
 export class Reader<Value> {
   /** Long enough to outlast the lease of a loader that died, and then load. */
   readonly timeoutMs: number;
   readonly #freshness: Freshness;
   readonly #policy: Policy<Value>;
-  readonly #onFilterMissed: () => void;
+  /** The tags of a key that has none of its own. Its copies share the list. */
+  readonly #familyOnly: string[];
   readonly #flights: SharedCalls<Answer<Value>, Version>;
   readonly #shards: InShard<Value>[];
   readonly #loads: Batcher<Lease, Loaded<Value> | Fault>;
   /** A loader that reads its own cache must not wait for a batch that waits for it, so each call has its own. */
   readonly #unleased = new WeakMap<object, Batcher<Wanted<Value>, Answer<Value> | Fault>>();
   readonly #loading: { what: string; timeoutMs: number };
+  #logAt = 0;
 
-  constructor(freshness: Freshness, policy: Policy<Value>, onFilterMissed: () => void) {
+  constructor(freshness: Freshness, policy: Policy<Value>) {
     const { runtime } = freshness;
     const storeMs = runtime.settings.timeoutMs;
     this.timeoutMs = 3 * policy.timeoutMs + 2 * storeMs;
     this.#freshness = freshness;
     this.#policy = policy;
-    this.#onFilterMissed = onFilterMissed;
+    this.#familyOnly = [nameOf(policy.name, null)];
     this.#loading = { what: `Loading "${policy.name}"`, timeoutMs: 2 * policy.timeoutMs + storeMs };
     const lookingUp = { what: `Looking up "${policy.name}"`, timeoutMs: 3 * storeMs };
     this.#flights = new SharedCalls(runtime, 'A shared read', this.timeoutMs);
@@ -56,11 +72,57 @@ export class Reader<Value> {
       const [entries, limits] = [new Entries(shard, policy), shard.redis.isBilled ? BILLED_LOOKUPS : FREE_LOOKUPS];
       return {
         entries,
-        lookups: new Batcher(runtime, { ...limits, ...lookingUp, run: (batch) => lookUp(shard, policy, batch) }),
+        lookups: new Batcher(runtime, { ...limits, ...lookingUp, run: (batch) => entries.lookUp(batch) }),
         leases: new Batcher(runtime, { ...TO_REDIS, ...this.#loading, run: (batch) => this.#lease(entries, batch) }),
       };
     });
     this.#loads = new Batcher(runtime, { ...TO_LOADER, ...this.#loading, run: (batch) => this.#loadAndFill(batch) });
+  }
+
+  async read(key: string, options: ReadOptions, inline?: InlineLoader<Value>): Promise<Read<Value>> {
+    if (!this.accepts(key)) return { value: undefined, tier: 'memory' };
+    const wanted = this.want(key, inline, options);
+    // Before the read, since a loader may make something of its failure.
+    noteRead([wanted.name, ...wanted.tags]);
+    const answer = await this.share(wanted).catch((error: unknown) => this.#staleIfError(error, wanted));
+    if (answer.tier === 'database' || answer.value === undefined) options.meter?.charge(1);
+    else if (options.skipMemory) options.meter?.charge(SKIPPING_MEMORY_CHARGE);
+    return this.#note(answer);
+  }
+
+  /** As `read`, but it loads nothing. */
+  async find(key: string, tags: string[], skipMemory: boolean): Promise<Value | undefined> {
+    const wanted = { ...this.want(key, undefined, { skipMemory }, tags), isPassive: true };
+    noteRead([wanted.name, ...wanted.tags]);
+    const answer = await this.share(wanted).catch(ignoreOutage);
+    return answer && this.#note(answer).value;
+  }
+
+  accepts(key: string): boolean {
+    checkText(key, 'key');
+    return this.#policy.accepts?.(key) ?? true;
+  }
+
+  want(key: string, inline?: InlineLoader<Value>, options: ReadOptions = {}, ownTags = inline?.tags): Wanted<Value> {
+    checkText(key, 'key');
+    const { memory, shards } = this.#freshness;
+    const name = nameOf(this.#policy.name, key);
+    const shard = shardOf(name, shards.length);
+    const tags = withFamilies(ownTags ?? this.#policy.tags(key), ownTags ? MAX_TAGS : MAX_TAGS_PER_KEY);
+    const isForLoader = currentCall() !== undefined && shards.length > 0;
+    return {
+      key,
+      name,
+      shard,
+      log: this.#freshness.logOf(shard),
+      tags: addTags(name, this.#familyOnly, tags),
+      likelyTags: memory.get(name)?.tags,
+      aheadMs: this.#policy.expiry.mode === 'never' ? Number.NEGATIVE_INFINITY : 0,
+      fromLeader: options.skipMemory || isForLoader,
+      isForLoader,
+      inline,
+      meter: options.meter,
+    };
   }
 
   inShard({ shard }: Wanted): InShard<Value> {
@@ -68,13 +130,12 @@ export class Reader<Value> {
   }
 
   /** Readers of one key share a read, as long as it is recent enough to be fresh for them. */
-  async read(wanted: Wanted<Value>): Promise<Answer<Value>> {
+  async share(wanted: Wanted<Value>): Promise<Answer<Value>> {
     // The flight may be waiting for the very loader that is reading.
     if (ownCallOf(this.#policy)) return this.readAlone(wanted);
     const { runtime, shards } = this.#freshness;
-    const { name, tags, fromLeader } = wanted;
+    const { name, log, tags, fromLeader } = wanted;
     const key = wanted.isPassive ? `\0${wanted.key}` : wanted.key;
-    const log = this.#freshness.logOf(wanted.shard);
     const flight = fromLeader ? undefined : this.#flights.running(key);
     const isRecent = flight && (shards.length === 0 || isBefore(flight.startedAt + VALID_MS, runtime.now()));
     if (!isRecent || log.hasChangedSince(flight.note, [name, ...tags])) {
@@ -84,9 +145,9 @@ export class Reader<Value> {
     try {
       // Its refresh belongs to the reader who started it.
       const { value, tier, tags = [] } = await this.#flights.join(flight);
-      return hasHeardSince && log.hasChangedSince(flight.note, tags) ? this.read(wanted) : { value, tier, tags };
+      return hasHeardSince && log.hasChangedSince(flight.note, tags) ? this.share(wanted) : { value, tier, tags };
     } catch (error) {
-      if (error instanceof LoadRefused) return this.read(wanted);
+      if (error instanceof LoadRefused) return this.share(wanted);
       throw error;
     }
   }
@@ -171,7 +232,7 @@ export class Reader<Value> {
       const { wanted, version } = lease.found;
       const [stored, isStored] = [results[at] as Stored | Fault, accepted.has(lease) && !isStale];
       if (stored instanceof Fault) return stored;
-      if (lease.lacksFilter && stored.text === undefined) this.#onFilterMissed();
+      if (lease.lacksFilter && stored.text === undefined) this.#freshness.onFilterMissed();
       const origin = isStored ? { version, readAt: runtime.now() } : undefined;
       return { read: this.keep(isStale ? 'stale' : 'database', wanted, stored, origin), isStored };
     });
@@ -187,32 +248,6 @@ export class Reader<Value> {
       }),
     );
     return new Set((await Promise.all(filling)).flat());
-  }
-
-  /** Decodes a value. Given its origin, it also keeps a copy in memory, unless the key has changed since it was read. */
-  keep(tier: Tier, { name, shard }: Wanted, stored: Stored, origin?: Origin): Answer<Value> {
-    const { codec, recheckMs } = this.#policy;
-    const { text, tags, freshUntil, expiresAt } = stored;
-    const value = text === undefined ? undefined : codec.decode(text);
-    if (origin && !this.#freshness.logOf(shard).hasChangedSince(origin.version, [name, ...tags])) {
-      const { version, readAt, validUntil } = origin;
-      const copy: Copy = {
-        value,
-        tier: 'memory',
-        tags,
-        shard,
-        generation: version.generation,
-        validUntil,
-        readAt,
-        freshUntil,
-        expiresAt,
-        refreshAt: freshUntil > readAt ? freshUntil : readAt + recheckMs,
-        hits: 0,
-        isKept: false,
-      };
-      this.#freshness.memory.put(name, copy, text ?? '', codec.weight);
-    }
-    return { value, tier, tags };
   }
 
   async #withoutLease(wanted: Wanted<Value>): Promise<Answer<Value>> {
@@ -234,7 +269,7 @@ export class Reader<Value> {
     if (waitMs === undefined) throw new Fault('overloaded', "This instance's budget of loads is spent.");
     if (waitMs > 0) await sleep(waitMs);
     const readAt = runtime.now();
-    const versions = batch.map(({ shard }) => this.#freshness.logOf(shard).version);
+    const versions = batch.map(({ log }) => log.version);
     const { results, isStale } = await load(this.#freshness, this.#policy, batch);
     return results.map((stored, at) => {
       if (stored instanceof Fault) return stored;
@@ -242,6 +277,65 @@ export class Reader<Value> {
       const origin = { version: versions[at] as Version, readAt, validUntil: readAt + VALID_MS };
       return this.keep('database', batch[at] as Wanted, stored, origin);
     });
+  }
+
+  /** Decodes a value. Given its origin, it also keeps a copy in memory, unless the key has changed since it was read. */
+  keep(tier: Tier, { name, shard, log }: Wanted, stored: Stored, origin?: Origin): Answer<Value> {
+    const { codec, recheckMs } = this.#policy;
+    const { text, tags, freshUntil, expiresAt } = stored;
+    const value = text === undefined ? undefined : codec.decode(text);
+    if (origin && !log.hasChangedSince(origin.version, [name, ...tags])) {
+      const { version, readAt, validUntil } = origin;
+      const copy: Copy = {
+        value,
+        tier: 'memory',
+        tags,
+        shard,
+        generation: version.generation,
+        validUntil,
+        readAt,
+        freshUntil,
+        expiresAt,
+        refreshAt: freshUntil > readAt ? freshUntil : readAt + recheckMs,
+        hits: 0,
+        isKept: false,
+      };
+      this.#freshness.memory.put(name, copy, text ?? '', codec.weight);
+    }
+    return { value, tier, tags };
+  }
+
+  /** A copy, else the fallback, else the error. Never an absence: an old "not found" could be a false one. */
+  #staleIfError(error: unknown, { key, name, log, inline }: Wanted<Value>): Read<Value> {
+    if (error instanceof LoadRefused) throw error.cause;
+    const { runtime, memory } = this.#freshness;
+    const { fallback } = this.#policy;
+    const [copy, now] = [memory.get(name) as Copy<Value> | undefined, runtime.now()];
+    // `getOrSet` cannot mark a value as stale, so it gets no copy whose invalidation may have been missed.
+    const hasCopy =
+      copy?.value !== undefined &&
+      (inline === undefined || (copy.generation === log.generation && now < copy.expiresAt + inline.staleIfErrorMs));
+    if (!hasCopy && fallback === undefined) throw error;
+    // In an outage every read comes here.
+    if (now >= this.#logAt) {
+      this.#logAt = now + 1000;
+      runtime.logFault(error, { during: `reading "${this.#policy.name}"` });
+    }
+    return hasCopy ? { value: copy.value, tier: 'stale' } : { value: fallback?.(key), tier: 'fallback' };
+  }
+
+  #note({ value, tier, refresh, tags = [] }: Answer<Value>): Read<Value> {
+    noteRead(tags, tier === 'stale' || tier === 'fallback');
+    if (this.#policy.counted !== false) this.#freshness.runtime.metrics.add(COUNTERS[tier]);
+    return refresh ? { value, tier, refresh } : { value, tier };
+  }
+}
+
+function admit({ meter }: Wanted): void {
+  try {
+    meter?.admit();
+  } catch (cause) {
+    throw new LoadRefused('The caller may cause no load.', { cause });
   }
 }
 

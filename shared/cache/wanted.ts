@@ -1,9 +1,14 @@
 // What a read asks for, and what it gets.
+import type { InvalidationLog } from './invalidation-log.ts';
 import type { Lifetime } from './options.ts';
 
 /** Who answered, from best to worst. `stale` is a copy that could not be validated. */
 export const TIERS = ['memory', 'redis', 'database', 'stale', 'fallback'] as const;
 export type Tier = (typeof TIERS)[number];
+export const COUNTERS = Object.fromEntries(TIERS.map((tier) => [tier, `reads{tier="${tier}"}`])) as Record<
+  Tier,
+  string
+>;
 
 export interface Read<Value> {
   /** Undefined if the key is absent. */
@@ -46,6 +51,7 @@ export interface Wanted<Value = unknown> {
   key: string;
   name: string;
   shard: number;
+  log: InvalidationLog;
   /** With their families. */
   tags: string[];
   /** Those that it was last seen to be stored with. Asking for them beside it saves a second command. */
@@ -67,17 +73,6 @@ export interface Stored {
   tags: string[];
   freshUntil: number;
   expiresAt: number;
-}
-
-/** A meter's refusal, which is its cause. It concerns one reader, and not those who share the read. */
-export class LoadRefused extends Error {}
-
-export function admit({ meter }: Wanted): void {
-  try {
-    meter?.admit();
-  } catch (cause) {
-    throw new LoadRefused('The caller may cause no load.', { cause });
-  }
 }
 
 export function worstTier(reads: readonly { tier: Tier }[]): Tier {

@@ -26,8 +26,8 @@ export interface SetOptions {
 }
 
 export async function begin(cache: Cache<unknown>, key: string): Promise<Moment> {
-  const { name, shard } = cache.want(key);
-  const { version } = cache.freshness.logOf(shard);
+  const { name, shard, log } = cache.reader.want(key);
+  const { version } = log;
   const read = await cache.freshness.shards[shard]?.read([], [], true).catch(ignoreOutage);
   return read?.isFresh
     ? { name, epoch: read.state.epoch, version: read.state.version }
@@ -39,7 +39,7 @@ export async function write(cache: Cache<unknown>, key: string, value: unknown, 
   const { ttlMs = 60_000, tags = [], maxBytes, since } = options;
   checkNumbers(policy.name, { ttlMs, maxBytes: maxBytes ?? 1 });
   const lifetime = { freshMs: ttlMs, staleMs: 0 };
-  const wanted = cache.want(key, {
+  const wanted = reader.want(key, {
     load: async () => value,
     tags,
     lifetime: () => lifetime,
@@ -57,7 +57,7 @@ export async function write(cache: Cache<unknown>, key: string, value: unknown, 
   const announcement = { caches: [], tags: [setTag(wanted.name, token)] };
 
   if (freshness.shards.length === 0) {
-    const log = freshness.logOf(wanted.shard);
+    const { log } = wanted;
     if (since && log.hasChangedSince(since.version, [wanted.name, ...stored.tags])) return false;
     const announcing = freshness.publish(announcement);
     reader.keep('memory', wanted, stored, { version: log.version, readAt: freshness.runtime.now() });

@@ -34,20 +34,20 @@ test('a loader takes no value from a shard that is behind its own', async () => 
   const { cache: prices, caches, rows } = shelf(stores, { tags: () => ['prices'] });
   const load = async (keys) => new Map([[keys[0], await prices.get('price')]]);
   const pages = caches.define({ name: 'pages', tags: () => ['prices'], load });
-  const page = range(20).find((key) => pages.want(key).shard !== prices.want('price').shard);
+  const page = range(20).find((key) => pages.reader.want(key).shard !== prices.reader.want('price').shard);
   rows.set('price', 'old');
   await caches.replay();
   await caches.replay();
   await prices.get('price');
   rows.set('price', 'new');
   await stores.sql(`select breakwater.invalidate(null, '{}', '{prices}')`);
-  await pages.freshness.shards[pages.want(page).shard].replay();
+  await pages.freshness.shards[pages.reader.want(page).shard].replay();
   expect(await pages.get(page)).toBe('new');
 });
 
 test('a value that is handed from shard to shard, each time just ahead of its invalidation, is caught', async () => {
   const [writer, reader] = [open('chain'), open('chain')];
-  const shardOf = (key) => writer.values.want(key).shard;
+  const shardOf = (key) => writer.values.reader.want(key).shard;
   const chain = [...new Map(range(50).map((key) => [shardOf(key), key])).values()].slice(0, 4);
   let price = 'old';
   const read = (depth) => reader.getOrSet(chain[depth], () => (depth > 0 ? read(depth - 1) : price), FRESH);

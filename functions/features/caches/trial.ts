@@ -1,9 +1,9 @@
 import { buildBloom } from '../../../shared/cache/bloom.ts';
 import { Cache } from '../../../shared/cache/cache.ts';
 import { DirectFreshness } from '../../../shared/cache/freshness/direct.ts';
-import { OutboxTable } from '../../../shared/cache/freshness/outbox-table.ts';
-import { Replayer } from '../../../shared/cache/freshness/replay.ts';
-import { type KeySource, MAX_TAGS } from '../../../shared/cache/options.ts';
+import { applyReplay } from '../../../shared/cache/freshness/replay.ts';
+import { MAX_TAGS } from '../../../shared/cache/names.ts';
+import type { KeySource } from '../../../shared/cache/options.ts';
 import { write } from '../../../shared/cache/write.ts';
 import type { Stores } from '../../../shared/stores.ts';
 import { expectReply, numbered } from '../../diagnostics/trial.ts';
@@ -12,8 +12,7 @@ const NAME = 'trial';
 // A page of a filter's build, the new keys of a replay, the keys of a load, and the tags of a key.
 const [FILTERED, REPLAYED, LOADED, TAGS] = [1000, 500, 200, 8];
 
-export async function tryCache(stores: Stores): Promise<void> {
-  const { runtime, redis } = stores;
+export async function tryCache({ runtime, redis, database }: Stores): Promise<void> {
   const direct = new DirectFreshness(runtime, redis);
   const keys = numbered(FILTERED, 'key');
   const bloom: KeySource = { count: async () => FILTERED, page: async (after) => (after === null ? keys : []) };
@@ -27,7 +26,7 @@ export async function tryCache(stores: Stores): Promise<void> {
   await cache.clear();
   for (const shard of direct.shards) {
     const { epoch } = await shard.readState({ fromLeader: true });
-    expectReply("A filter's build", (await buildBloom([[shard, epoch]], NAME, bloom, Infinity)).state, 'built');
+    expectReply("A filter's build", (await buildBloom([{ shard, epoch }], NAME, bloom, Infinity)).state, 'built');
   }
 
   const found = await cache.getMany([...keys.slice(0, LOADED - 1), 'unknown']);
@@ -40,6 +39,6 @@ export async function tryCache(stores: Stores): Promise<void> {
     const from = await shard.readState({ fromLeader: true });
     const backlog = { caches, tags: [], cursor: NAME, position: from.position + 1, isComplete: true };
     const replay = { from, backlog, startedAt: runtime.now() };
-    expectReply('A replay', await new Replayer(shard, new OutboxTable(stores), () => {}).apply(replay), true);
+    expectReply('A replay', (await applyReplay(shard, replay, database.addressId)) !== undefined, true);
   }
 }

@@ -1,6 +1,7 @@
 import { Pacer } from '../../runtime/pacer.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { checkInvalidation, type Invalidation, toChange } from '../changes.ts';
+import type { HotKeys } from '../hot-keys.ts';
 import { InvalidationLog } from '../invalidation-log.ts';
 import { type Copy, Memory } from '../memory.ts';
 import type { Shard } from './shard.ts';
@@ -13,6 +14,10 @@ export abstract class Freshness {
   readonly memory: Memory;
   /** Spaces out this instance's loads while Redis, which keeps the fleet's budget, is out of reach. */
   readonly loads: Pacer;
+  /** Only where a scheduled function can warm them. */
+  readonly hotKeys?: HotKeys;
+  /** Hears that an absent key has been loaded for want of a Bloom filter. */
+  onFilterMissed = (): void => {};
 
   constructor(runtime: Runtime) {
     this.runtime = runtime;
@@ -20,9 +25,13 @@ export abstract class Freshness {
     this.loads = new Pacer({ perSecond: runtime.settings.instanceLoadsPerSecond });
   }
 
-  /** When it returns, no instance serves what came before as fresh for more than a second, and this one not at all. */
-  invalidate(invalidation: Invalidation): Promise<void> {
-    return this.runtime.complete(async () => this.publish(checkInvalidation(invalidation)));
+  /** By name, so the cache need not be defined in this program. Null for `keys` means all of them. */
+  invalidate(cache: string, keys: string[] | null): Promise<void> {
+    return this.runtime.complete(async () => this.publish(checkInvalidation({ caches: [{ cache, keys }], tags: [] })));
+  }
+
+  invalidateTags(tags: string | string[]): Promise<void> {
+    return this.runtime.complete(async () => this.publish(checkInvalidation({ caches: [], tags: [tags].flat() })));
   }
 
   logOf(shard: number): InvalidationLog {
@@ -34,7 +43,7 @@ export abstract class Freshness {
     return (this.shards[copy.shard] as Shard).trusts(copy, now);
   }
 
-  /** As `invalidate`, for names that have been checked. */
+  /** When it returns, no instance serves what came before as fresh for more than a second, and this one not at all. */
   abstract publish(invalidation: Invalidation): Promise<void>;
 }
 

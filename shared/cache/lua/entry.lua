@@ -4,7 +4,7 @@
 --                the value and not from its key, "|<position>|<tag>|<tag>..." follows.
 --   token        names the one load that may fill it, or the set that stored it
 --   lease until  0 once that load has ended
--- The body is empty while the first load is out. Only lookup.ts reads it.
+-- The body is empty while the first load is out. Only entries.ts reads it.
 
 local function parse_entry(stored)
   local _, ends, header, stamp, token = string.find(stored or '', '^((%S+) (%S+) %d+)\n')

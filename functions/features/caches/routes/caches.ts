@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { CACHE_NAME } from '../../../../shared/cache/options.ts';
+import { CACHE_NAME } from '../../../../shared/cache/names.ts';
 import { route } from '../../../http/route.ts';
 
 export const tag = 'Caches';
