@@ -3,7 +3,9 @@ import { unescape as percentDecode } from 'node:querystring';
 import { LRUCache } from 'lru-cache';
 import { createCache, type KeyValueCache, type Moment } from '../../shared/cache/create-cache.ts';
 import { isKey } from '../../shared/cache/names.ts';
+import { Batcher } from '../../shared/runtime/batcher.ts';
 import { ignoreOutage } from '../../shared/runtime/fault.ts';
+import { SharedCalls } from '../../shared/runtime/shared-call.ts';
 import { hexDigest } from '../../shared/runtime/text.ts';
 import { sleep } from '../../shared/runtime/time.ts';
 import { RenderClaims } from './render-claims.ts';
@@ -16,6 +18,7 @@ const PATH_MS = 86_400_000;
 const MAX_ENTRY_BYTES = 4 * 2 ** 20;
 /** How the tags start that Next makes of a path. Alone, it stands for any path. */
 const PATH_TAG = '_N_T_';
+const BATCHES = { what: 'A revalidation', maxBatchSize: 1000, maxRunning: 1000, maxPending: 10_000, timeoutMs: 60_000 };
 
 /** When the work on an entry began. */
 export interface Beginning {
@@ -23,28 +26,28 @@ export interface Beginning {
   since: Moment;
 }
 
-interface Revalidation {
-  tags: Set<string>;
-  done: Promise<void>;
-}
-
 /** Counts the entries that this process has begun to make, in any of its caches. */
 let beginnings = 0;
-const gathering = new WeakMap<KeyValueCache, Revalidation>();
+/** Next tells both handlers in one tick. Done twice, a revalidation could end what had just been loaded again. */
+const batchers = new WeakMap<KeyValueCache, Batcher<string[], void>>();
 
 /** What both of Next's handlers do with a cache. None of it fails for want of Redis, but for an invalidation. */
 export class Entries {
   readonly #cache: KeyValueCache;
-  readonly #claims: RenderClaims;
+  /** Without Redis there is no other process. */
+  readonly #claims: RenderClaims | undefined;
   readonly #local = createCache();
   /** By key, the count of beginnings when Redis was last asked for it. */
   readonly #askedAt = new LRUCache<string, number>({ max: 10_000 });
-  #latest: Revalidation | undefined;
+  /** By tag. */
+  readonly #revalidations: SharedCalls<void>;
 
   constructor(cache: KeyValueCache) {
     // A build needs no Redis, and must not take its data from the site that is live.
     this.#cache = process.env.NEXT_PHASE === 'phase-production-build' ? this.#local : cache;
-    this.#claims = new RenderClaims(this.#cache);
+    const { runtime, redis } = this.#cache.values.freshness;
+    this.#claims = redis && new RenderClaims({ runtime, redis }, cache.values.policy.name);
+    this.#revalidations = new SharedCalls(runtime, BATCHES.what, BATCHES.timeoutMs);
   }
 
   async getPage<Entry>(name: string, skipMemory = false): Promise<Entry | undefined> {
@@ -52,17 +55,20 @@ export class Entries {
   }
 
   async claim(name: string): Promise<boolean> {
-    return this.#claims.take(await keyOf(name));
+    return this.#claims?.take(await keyOf(name)) ?? true;
   }
 
   async release(name: string): Promise<void> {
-    return this.#claims.release(await keyOf(name));
+    return this.#claims?.release(await keyOf(name));
   }
 
   /** Data is shared between paths, so it cannot have their tags. It is compared with when each was last revalidated. */
   async getData<Entry extends { beganAt: number }>(name: string, softTags: string[]): Promise<Entry | undefined> {
     // Next acts on its own revalidation at once. What it loaded before that was recorded would be ended by it.
-    if (softTags.some((tag) => this.#latest?.tags.has(tag))) await this.#latest?.done.catch(() => {});
+    for (const tag of softTags) {
+      const revalidation = this.#revalidations.running(tag);
+      if (revalidation) await revalidation.result.catch(() => {});
+    }
     const key = await keyOf(name);
     const entry = await this.#current(key, (skipMemory) => this.#get<Entry>(key, skipMemory));
     // A time must be on record before the entry is begun, or it would later seem to have ended that.
@@ -82,32 +88,29 @@ export class Entries {
     const ttlMs = Math.floor(Math.min(LONGEST_MS, 1000 * (seconds ?? Number.POSITIVE_INFINITY)));
     if (ttlMs < 1) return;
     const [key, terms] = [await keyOf(name), { ttlMs, tags: tags.map(asWritten), maxBytes: MAX_ENTRY_BYTES }];
-    const isOut = since.epoch === undefined && this.#cache.values.freshness.shards.length > 0;
+    const isOut = since.epoch === undefined && this.#cache.values.freshness.redis !== undefined;
     await (isOut ? this.#local : this.#cache)
       .set(key, entry, isOut ? { ...terms, ttlMs: Math.min(ttlMs, OUTAGE_MS) } : { ...terms, since })
       .catch((error: unknown) => this.#cache.runtime.logFault(error, { during: 'storing an entry of Next.js' }));
   }
 
-  /** Next tells both handlers in one tick. Done twice, it could end what had just been loaded again. */
   invalidate(tags: string[]): Promise<void> {
-    const batch: Revalidation = gathering.get(this.#cache) ?? {
-      tags: new Set<string>(),
-      done: Promise.resolve().then((): Promise<void> => {
-        gathering.delete(this.#cache);
-        return this.#invalidate([...batch.tags]);
-      }),
-    };
-    gathering.set(this.#cache, batch);
-    this.#latest = batch;
-    for (const tag of tags) batch.tags.add(tag);
-    return batch.done;
+    const cache = this.#cache;
+    const batcher =
+      batchers.get(cache) ?? new Batcher(cache.runtime, { ...BATCHES, run: (all) => this.#invalidate(all) });
+    batchers.set(cache, batcher);
+    const done = batcher.add(tags);
+    for (const tag of tags) void this.#revalidations.start(tag, () => done);
+    return done;
   }
 
-  async #invalidate(tags: string[]): Promise<void> {
+  async #invalidate(batch: string[][]): Promise<never[]> {
+    const tags = [...new Set(batch.flat())];
     const times = await Promise.all(tags.filter((tag) => tag.startsWith(PATH_TAG)).map(timeKeyOf));
     // First, since a path's time is loaded from this one.
     if (times.length > 0) await this.#cache.invalidateTags(PATH_TAG);
     await this.#cache.invalidateTags([...times, ...tags.map(asWritten)]);
+    return [];
   }
 
   async #get<Entry>(key: string, skipMemory: boolean): Promise<Entry | undefined> {

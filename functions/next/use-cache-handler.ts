@@ -1,6 +1,7 @@
 import { Buffer } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
 import type { KeyValueCache } from '../../shared/cache/create-cache.ts';
+import { SharedCalls } from '../../shared/runtime/shared-call.ts';
 import { type Beginning, Entries } from './entries.ts';
 
 /** Next's own type. `timestamp` is in milliseconds, and the lifetimes in seconds. */
@@ -32,12 +33,14 @@ interface Miss {
 }
 
 const MAX_MISSES = 8;
+/** How long an entry may take to be made. */
+const MAKING_MS = 60_000;
 
 /** One of Next's `cacheHandlers`, for "use cache". Its keys name the build. */
 export function createUseCacheHandler(cache: KeyValueCache): UseCacheHandler {
   const entries = new Entries(cache);
-  const misses = new LRUCache<string, Miss[]>({ max: 10_000, ttl: 60_000, ttlResolution: 0 });
-  const storing = new Map<string, Promise<void>>();
+  const misses = new LRUCache<string, Miss[]>({ max: 10_000, ttl: MAKING_MS, ttlResolution: 0 });
+  const storing = new SharedCalls<void>(cache.runtime, 'Storing an entry', MAKING_MS);
 
   async function store(name: string, pending: Promise<UseCacheEntry>): Promise<void> {
     // A revalidation that is forced has no `get`.
@@ -58,7 +61,7 @@ export function createUseCacheHandler(cache: KeyValueCache): UseCacheHandler {
   return {
     async get(key, softTags = []) {
       const name = `use ${key}`;
-      await storing.get(name);
+      await storing.running(name)?.result;
       const stored = await entries.getData<Stored>(name, softTags);
       const isDue = !stored || Date.now() >= stored.timestamp + 1000 * stored.revalidate;
       if (isDue && misses.get(name)?.at(-1)?.isAnswered !== false) {
@@ -79,10 +82,7 @@ export function createUseCacheHandler(cache: KeyValueCache): UseCacheHandler {
     async set(key, pending) {
       const name = `use ${key}`;
       // An entry that fails, or whose stream breaks off, is not kept. Next reports the error to its caller.
-      const done = store(name, pending).catch(() => {});
-      storing.set(name, done);
-      await done;
-      if (storing.get(name) === done) storing.delete(name);
+      await storing.start(name, () => store(name, pending).catch(() => {}));
     },
 
     refreshTags: async () => {},

@@ -20,7 +20,7 @@ export class DirectFreshness extends Freshness {
   readonly shards: DirectShard[];
 
   constructor(runtime: Runtime, redis: Redis) {
-    super(runtime);
+    super(runtime, redis);
     this.shards = redis.shards.map((_, shard) => new DirectShard(this, new CacheKeys(redis, 'kv', shard)));
   }
 

@@ -1,3 +1,4 @@
+import type { Redis } from '../../redis/redis.ts';
 import { Pacer } from '../../runtime/pacer.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { checkInvalidation, type Invalidation, toChange } from '../changes.ts';
@@ -11,6 +12,7 @@ export abstract class Freshness {
   /** What Redis holds. None for caches that live in memory alone. */
   abstract readonly shards: Shard[];
   readonly runtime: Runtime;
+  readonly redis: Redis | undefined;
   readonly memory: Memory;
   /** Spaces out this instance's loads while Redis, which keeps the fleet's budget, is out of reach. */
   readonly loads: Pacer;
@@ -19,8 +21,9 @@ export abstract class Freshness {
   /** Hears that an absent key has been loaded for want of a Bloom filter. */
   onFilterMissed = (): void => {};
 
-  constructor(runtime: Runtime) {
+  constructor(runtime: Runtime, redis?: Redis) {
     this.runtime = runtime;
+    this.redis = redis;
     this.memory = new Memory(runtime.settings.memoryMb * 2 ** 20);
     this.loads = new Pacer({ perSecond: runtime.settings.instanceLoadsPerSecond });
   }

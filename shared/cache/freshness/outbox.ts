@@ -13,7 +13,7 @@ export class OutboxFreshness extends Freshness {
 
   constructor(stores: Stores, onFilterDropped: () => void) {
     const { runtime, redis } = stores;
-    super(runtime);
+    super(runtime, redis);
     this.table = new OutboxTable(stores);
     this.shards = redis.shards.map(
       (_, shard) => new OutboxShard(this, new CacheKeys(redis, 'cache', shard), onFilterDropped),
