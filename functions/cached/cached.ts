@@ -5,7 +5,7 @@ import { type EntryOptions, entryTerms, type KeyValueCache } from '../../shared/
 import { isKey } from '../../shared/cache/names.ts';
 import { Fault, isOutage } from '../../shared/runtime/fault.ts';
 import { CACHE_STATUS, skipsMemory } from '../http/cached-reads.ts';
-import { LoadBudget } from './load-budget.ts';
+import { loadBudget } from './load-budget.ts';
 import { Origin, RouteFailed } from './origin.ts';
 import { fits, type Page, reply, toResponse } from './page.ts';
 import { isInconclusive, isPage, PageStore, type Pass, type Wanted } from './page-store.ts';
@@ -30,7 +30,7 @@ export function cached(cache: KeyValueCache, options: CachedOptions = {}): Middl
   const { runtime } = cache;
   const terms = entryTerms(cache.values.policy.name, options);
   const pages = new PageStore(cache, terms);
-  const budget = new LoadBudget(runtime, options.variantLoadsPerSecond);
+  const spendLoad = loadBudget(runtime, options.variantLoadsPerSecond);
 
   function remembered(c: Context, { key }: Address): Page | undefined {
     const first = pages.peek(key);
@@ -49,7 +49,7 @@ export function cached(cache: KeyValueCache, options: CachedOptions = {}): Middl
   ): Promise<Read<unknown> | undefined> {
     const { caller } = origin;
     const skipMemory = skipsMemory(c.req.header('Cache-Control'));
-    const admit = (): void => budget.admit(c, isVariant);
+    const admit = (): void => spendLoad(c, isVariant);
     const load = async (old?: Page): Promise<Page | Pass> =>
       (await origin.load({ previous: old && fits(old, caller) ? old : undefined })) ?? {
         isInconclusive: origin.isInconclusive,

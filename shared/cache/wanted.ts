@@ -3,12 +3,10 @@ import type { InvalidationLog } from './invalidation-log.ts';
 import type { Lifetime } from './options.ts';
 
 /** Who answered, from best to worst. `stale` is a copy that could not be validated. */
-export const TIERS = ['memory', 'redis', 'database', 'stale', 'fallback'] as const;
+const TIERS = ['memory', 'redis', 'database', 'stale', 'fallback'] as const;
 export type Tier = (typeof TIERS)[number];
-export const COUNTERS = Object.fromEntries(TIERS.map((tier) => [tier, `reads{tier="${tier}"}`])) as Record<
-  Tier,
-  string
->;
+type Counters = Record<Tier, string>;
+export const COUNTERS = Object.fromEntries(TIERS.map((tier) => [tier, `reads{tier="${tier}"}`])) as Counters;
 
 export interface Read<Value> {
   /** Undefined if the key is absent. */
