@@ -5,7 +5,7 @@ import { type BloomProgress, buildBloom } from './bloom.ts';
 import { Cache } from './cache.ts';
 import { OutboxFreshness } from './freshness/outbox.ts';
 import { HotKeys, type NamedKey } from './hot-keys.ts';
-import type { CacheOptions, Codec, Json } from './options.ts';
+import { type CacheOptions, type Codec, type Json, NO_LOADER } from './options.ts';
 import { type Warmed, warm } from './warm.ts';
 
 // About 5 s of CPU, of the 30 s that Workers gives a scheduled run.
@@ -48,6 +48,7 @@ export class Caches extends OutboxFreshness {
     const named = [...others, ...(await this.hotKeys.pinned()), ...(await this.hotKeys.report(1000))];
     const totals = { checked: 0, loaded: 0, dueInMs: Number.POSITIVE_INFINITY };
     await this.#eachCache(async (cache) => {
+      if (cache.policy.load === NO_LOADER) return;
       const { checked, loaded, dueInMs } = await warm(cache, named);
       totals.checked += checked;
       totals.loaded += loaded;

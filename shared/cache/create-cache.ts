@@ -8,7 +8,7 @@ import type { Caches } from './caches.ts';
 import { DirectFreshness } from './freshness/direct.ts';
 import { LocalFreshness } from './freshness/freshness.ts';
 import { withJitter } from './loader.ts';
-import { checkNumbers, type Json, type Lifetime } from './options.ts';
+import { checkNumbers, type Json, type Lifetime, NO_LOADER } from './options.ts';
 import { begin, type Moment, type SetOptions, write } from './write.ts';
 
 export type { Moment, SetOptions };
@@ -53,7 +53,7 @@ export interface GetOrSetOptions<Value = unknown> extends EntryOptions, GetOptio
 export function createCache(options: CreateCacheOptions = {}): KeyValueCache {
   const { redis: address, caches, env = {}, name = 'default', version, timeoutMs = 10_000 } = options;
   if (address && caches) throw new Fault('misconfigured', 'Give createCache either "redis" or "caches", not both.');
-  const terms = { name, version, timeoutMs, load: async () => new Map<string, unknown>() };
+  const terms = { name, version, timeoutMs, load: NO_LOADER };
   if (caches) return new KeyValueCache(caches.define(terms));
   const runtime = new Runtime(readSettings(env), options);
   const redis = address && connectRedis(address, runtime);

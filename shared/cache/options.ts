@@ -87,6 +87,8 @@ export interface Policy<Value> extends CacheOptions<Value> {
   recheckMs: number;
 }
 
+/** The `load` of a cache whose loaders come with its reads. */
+export const NO_LOADER = async (): Promise<Map<string, unknown>> => new Map();
 const NO_TAGS: string[] = [];
 const RANGES = {
   ttlMs: [1, 365 * DAY_MS],

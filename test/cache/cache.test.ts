@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { createCache } from '../../exports/cache.ts';
 import { product } from '../catalog/products.ts';
 import { eventually } from '../support/eventually.ts';
 import { startStores } from '../support/stores.ts';
@@ -409,4 +410,16 @@ test('concurrent writes through the API share their replays', async () => {
   held.release();
   await Promise.all(writes);
   expect(meter.statements.filter((text) => text.includes('outbox_state')).length).toBeLessThan(6);
+});
+
+test('warming leaves alone a pinned key whose loader comes with its reads', async () => {
+  const { caches } = shelf(stores);
+  const cache = createCache({ caches, name: 'inline' });
+  await cache.getOrSet('kept', () => 'old');
+  for (const key of ['kept', 'cold']) await caches.hotKeys.pin({ cache: 'inline', key });
+  await caches.warm();
+  expect([await cache.getOrSet('kept', () => 'new'), await cache.getOrSet('cold', () => 'new')]).toEqual([
+    'old',
+    'new',
+  ]);
 });
