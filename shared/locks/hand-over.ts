@@ -1,6 +1,6 @@
 import type { Redis } from '../redis/redis.ts';
 import { ignoreOutage } from '../runtime/fault.ts';
-import { type Answer, type Attempt, NEAR_TURNS, type Place, type Queueing } from './lock-store.ts';
+import { type Answer, type Ask, type Attempt, NEAR_TURNS, type Place, type Queueing } from './lock-store.ts';
 import type { ServerClock } from './server-clock.ts';
 
 /** Neighbours in a queue have different slots: see `ticket_after` in lua/queue.lua. */
@@ -25,11 +25,8 @@ interface StoredLock {
   meanTurnMs?: number;
 }
 
-export interface Scripted {
-  answer: Answer;
-  /** The script was sent twice, and the first may still be on its way. */
-  wasResent: boolean;
-}
+/** `wasResent`: the script was sent twice, and the first may still be on its way. */
+export type Scripted = Answer & { wasResent: boolean };
 
 export function stateKey(redis: Redis, name: string): string {
   return redis.key('locks', 'state', name);
@@ -54,92 +51,77 @@ export function canBeHandedOver(names: string[], { mode, ttlMs }: Attempt): bool
  * its turn the waiter says that it is ready, and the release ahead of it then offers it the lease. From then
  * on each poll accepts the offer, if there is one, so a waiter that has died never becomes a holder.
  */
-export class HandOverWait {
-  readonly #redis: Redis;
-  readonly #clock: ServerClock;
-  readonly #name: string;
-  readonly #attempt: Attempt;
-  readonly #script: (queueing: Queueing) => Promise<Scripted>;
-  #last: { place: Place; sentAt: number } | undefined;
-  #scriptSentAt = 0;
+export function handOverAsker(
+  redis: Redis,
+  clock: ServerClock,
+  name: string,
+  attempt: Attempt,
+  script: (queueing: Queueing) => Promise<Scripted>,
+): Ask {
+  const { owner, leaseId, ttlMs } = attempt;
+  let last: { place: Place; sentAt: number } | undefined;
+  let scriptSentAt = 0;
   /** Scripts that may yet reach Redis. */
-  #scriptsOut = 0;
-  #readyUntil = 0;
+  let scriptsOut = 0;
+  let readyUntil = 0;
 
-  constructor(
-    redis: Redis,
-    clock: ServerClock,
-    name: string,
-    attempt: Attempt,
-    script: (queueing: Queueing) => Promise<Scripted>,
-  ) {
-    this.#redis = redis;
-    this.#clock = clock;
-    this.#name = name;
-    this.#attempt = attempt;
-    this.#script = script;
-  }
-
-  async ask(queueing: Queueing): Promise<Answer> {
-    const sentAt = performance.now();
-    const last = this.#last?.place;
-    const canRead = queueing.waits && last?.isBrisk === true && sentAt - this.#scriptSentAt < MAX_READING_MS;
-    const answer = await (canRead ? this.#read(last) : this.#runScript(queueing));
-    if (answer.outcome === 'acquired') return { ...answer, isSettled: canRead && this.#scriptsOut === 0 };
-    if (answer.outcome !== 'busy' || answer.place === undefined) return answer;
-    // With nobody ahead, the release would come before the waiter could say that it is ready.
-    const isBrisk = movesBriskly(answer.place) && (answer.place.waitersAhead > 0 || sentAt < this.#readyUntil);
-    const place = { ...answer.place, isBrisk };
-    if (sentAt >= (this.#last?.sentAt ?? 0)) this.#last = { place, sentAt };
-    if (isBrisk) this.#beReadyIfNear();
-    return { ...answer, place };
-  }
-
-  async #runScript(queueing: Queueing): Promise<Answer> {
-    this.#scriptSentAt = performance.now();
-    this.#scriptsOut++;
-    const { answer, wasResent } = await this.#script(queueing);
-    if (!wasResent) this.#scriptsOut--;
+  async function runScript(queueing: Queueing): Promise<Answer> {
+    scriptSentAt = performance.now();
+    scriptsOut++;
+    const answer = await script(queueing);
+    if (!answer.wasResent) scriptsOut--;
     return answer;
   }
 
-  async #read(last: Place): Promise<Answer> {
+  async function read(known: Place): Promise<Answer> {
     const sentAt = performance.now();
-    const clock = { latest: this.#clock.latest(), estimate: this.#clock.estimate() };
-    const reading = this.#acceptAndGet().catch(ignoreOutage);
-    this.#beReadyIfNear();
+    const time = { latest: clock.latest(), estimate: clock.estimate() };
+    const reading = acceptAndGet().catch(ignoreOutage);
+    beReadyIfNear();
     const [accepted, value] = (await reading) ?? [];
-    if (value !== undefined) this.#clock.noteAnswer(sentAt);
-    const answer = value ? standingIn(value, this.#attempt, last.ticket, clock) : undefined;
+    if (value !== undefined) clock.noteAnswer(sentAt);
+    const answer = value ? standingIn(value, attempt, known.ticket, time) : undefined;
     if (answer !== undefined && (answer.outcome !== 'acquired' || accepted === 1)) return answer;
     // The lock is free, the place is lost, the lease may yet lapse, or the read failed: on to the script at once.
-    const due = { ...last, waitersAhead: 0, turnsAhead: 0, meanTurnMs: 0, quietMs: 0 };
+    const due = { ...known, waitersAhead: 0, turnsAhead: 0, meanTurnMs: 0, quietMs: 0 };
     return { outcome: 'busy', reason: 'held', remainingMs: 0, place: due };
   }
 
   /** Only a waiter that has said that it is ready can have an offer. */
-  async #acceptAndGet(): Promise<[accepted: number, value: string | null]> {
-    const key = stateKey(this.#redis, this.#name);
-    if (this.#readyUntil === 0) return [0, await this.#redis.command('GET', [key])];
-    const { owner, leaseId } = this.#attempt;
-    return this.#redis.inOrder([
-      ['SREM', offersKey(this.#redis, this.#name), `${owner}\t${leaseId}`],
-      ['GET', key],
+  async function acceptAndGet(): Promise<[accepted: number, value: string | null]> {
+    if (readyUntil === 0) return [0, await redis.command('GET', [stateKey(redis, name)])];
+    return redis.inOrder([
+      ['SREM', offersKey(redis, name), `${owner}\t${leaseId}`],
+      ['GET', stateKey(redis, name)],
     ]);
   }
 
-  #beReadyIfNear(): void {
-    if (this.#last === undefined) return;
-    const { place, sentAt } = this.#last;
+  function beReadyIfNear(): void {
+    if (last === undefined) return;
+    const { place, sentAt } = last;
     const now = performance.now();
     const dueInMs = place.turnsAhead * place.meanTurnMs - Math.min(place.quietMs, place.meanTurnMs) - (now - sentAt);
-    if (dueInMs > NEAR_TURNS * place.meanTurnMs || now + Math.max(0, dueInMs) < this.#readyUntil) return;
-    this.#readyUntil = now + readyMs(place);
-    const { owner, leaseId, ttlMs } = this.#attempt;
-    const key = readyKeys(this.#redis, this.#name)[place.ticket % READY_SLOTS] as string;
+    if (dueInMs > NEAR_TURNS * place.meanTurnMs || now + Math.max(0, dueInMs) < readyUntil) return;
+    readyUntil = now + readyMs(place);
+    const key = readyKeys(redis, name)[place.ticket % READY_SLOTS] as string;
     // If this is lost, the release leaves the lock free, and a read shows that.
-    this.#redis.command('SET', [key, JSON.stringify({ owner, leaseId, ttlMs }), 'PX', readyMs(place)]).catch(() => {});
+    redis.command('SET', [key, JSON.stringify({ owner, leaseId, ttlMs }), 'PX', readyMs(place)]).catch(() => {});
   }
+
+  return async (queueing) => {
+    const sentAt = performance.now();
+    const known = last?.place;
+    const canRead = queueing.waits && known?.isBrisk === true && sentAt - scriptSentAt < MAX_READING_MS;
+    const answer = await (canRead ? read(known) : runScript(queueing));
+    if (answer.outcome === 'acquired') return { ...answer, isSettled: canRead && scriptsOut === 0 };
+    if (answer.outcome !== 'busy' || answer.place === undefined) return answer;
+    // With nobody ahead, the release would come before the waiter could say that it is ready.
+    const isBrisk = movesBriskly(answer.place) && (answer.place.waitersAhead > 0 || sentAt < readyUntil);
+    const place = { ...answer.place, isBrisk };
+    if (sentAt >= (last?.sentAt ?? 0)) last = { place, sentAt };
+    if (isBrisk) beReadyIfNear();
+    return { ...answer, place };
+  };
 }
 
 function readyMs({ meanTurnMs }: Place): number {

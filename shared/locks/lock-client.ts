@@ -32,7 +32,7 @@ export class Locks implements LeaseCalls {
     const calls: LeaseCalls = {
       acquire: (names, request, signal) => this.#acquire(names, request, signal, () => settled.add(request.leaseId)),
       renew: (names, renewal) => this.renew(names, renewal),
-      release: (names, lease) => this.#release(names, lease, settled.delete(lease.leaseId)),
+      release: (names, lease) => this.#release(names, lease, settled.delete(lease.leaseId) || undefined),
     };
     return this.#runtime.complete(() => withLock(calls, names, options, work));
   }
@@ -44,14 +44,14 @@ export class Locks implements LeaseCalls {
 
   /** Never shortens a lease, and never takes back one that is lost. */
   async renew(names: LockNames, renewal: Renewal): Promise<Renewed | Lost> {
-    const result = await this.#store.renew(checkNames(names), checkRenewal(renewal));
-    this.#runtime.metrics.add(`lock_renewals{outcome="${result.outcome}"}`);
-    return result;
+    const ttlMs = await this.#store.renew(checkNames(names), checkRenewal(renewal));
+    this.#runtime.metrics.add(`lock_renewals{outcome="${ttlMs > 0 ? 'renewed' : 'lost'}"}`);
+    return ttlMs > 0 ? { outcome: 'renewed', ttlMs } : { outcome: 'lost' };
   }
 
   /** Also ends the lease's wait. A repeat gets the answer of the first. */
   release(names: LockNames, lease: Lease): Promise<{ released: boolean }> {
-    return this.#runtime.complete(() => this.#release(names, lease, false));
+    return this.#runtime.complete(() => this.#release(names, lease));
   }
 
   async status(name: string): Promise<LockStatus> {
@@ -89,7 +89,7 @@ export class Locks implements LeaseCalls {
       signal,
     );
     this.#runtime.metrics.add(`lock_acquires{outcome="${answer.outcome}"}`);
-    if (answer.outcome === 'lost') return answer;
+    if (answer.outcome === 'lost') return { outcome: 'lost' };
     if (answer.outcome === 'busy') return { outcome: 'busy', reason: answer.reason, remainingMs: answer.remainingMs };
     if (answer.isSettled) onSettled?.();
     return {
@@ -101,9 +101,7 @@ export class Locks implements LeaseCalls {
     };
   }
 
-  async #release(names: LockNames, lease: Lease, isLast: boolean): Promise<{ released: boolean }> {
-    const inputs = [checkNames(names), checkLease(lease)] as const;
-    const releasing = isLast ? this.#store.releaseLast?.(...inputs) : undefined;
-    return { released: await (releasing ?? this.#store.release(...inputs)) };
+  async #release(names: LockNames, lease: Lease, isLast?: true): Promise<{ released: boolean }> {
+    return { released: await this.#store.release(checkNames(names), checkLease(lease), isLast) };
   }
 }

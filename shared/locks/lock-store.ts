@@ -1,5 +1,5 @@
 import { Fault } from '../runtime/fault.ts';
-import type { Busy, Lease, LockMode, LockStatus, Lost, Renewal, Renewed } from './leases.ts';
+import type { Busy, Lease, LockMode, LockStatus, Lost, Renewal } from './leases.ts';
 
 /** What a caller asks for. */
 export interface Attempt extends Renewal {
@@ -52,10 +52,10 @@ export interface LockStore {
   attempt(names: string[], attempt: Attempt & Queueing): Promise<Answer>;
   /** For all the tries of one wait, where the store has a cheaper way than `attempt`. */
   asker?(names: string[], attempt: Attempt): Ask | undefined;
-  renew(names: string[], renewal: Renewal): Promise<Renewed | Lost>;
-  release(names: string[], lease: Lease): Promise<boolean>;
-  /** A cheaper release, for a lease that no other call will ever name: the store need not remember it. */
-  releaseLast?(names: string[], lease: Lease): Promise<boolean>;
+  /** How long the lease now lasts: not above 0 if it is lost. */
+  renew(names: string[], renewal: Renewal): Promise<number>;
+  /** `isLast`: no other call will ever name this lease, so the store need not remember it. */
+  release(names: string[], lease: Lease, isLast?: true): Promise<boolean>;
   status(name: string): Promise<LockStatus>;
   forceRelease(name: string): Promise<void>;
   /** Only where nothing expires by itself. Returns the number of rows that it removed. */
@@ -71,8 +71,4 @@ export function mutexName(store: string, names: string[], mode: LockMode = 'excl
     'invalid_input',
     `Locks on ${store} are exclusive and take one name. The rest needs the redis store.`,
   );
-}
-
-export function renewalOf(ttlMs: number): Renewed | Lost {
-  return ttlMs > 0 ? { outcome: 'renewed', ttlMs } : { outcome: 'lost' };
 }

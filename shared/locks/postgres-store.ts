@@ -1,8 +1,8 @@
 import { call } from '../postgres/calls.ts';
 import { BULK, type Database } from '../postgres/database.ts';
 import { isOutage } from '../runtime/fault.ts';
-import { type Lease, LOCK_LIMITS, type LockStatus, type Lost, type Renewal, type Renewed } from './leases.ts';
-import { type Answer, type Attempt, type LockStore, mutexName, renewalOf } from './lock-store.ts';
+import { type Lease, LOCK_LIMITS, type LockStatus, type Renewal } from './leases.ts';
+import { type Answer, type Attempt, type LockStore, mutexName } from './lock-store.ts';
 
 const STORE = 'PostgreSQL';
 
@@ -34,9 +34,9 @@ export class PostgresStore implements LockStore {
     return outcome === 'lost' ? { outcome } : { outcome: 'busy', reason: outcome, remainingMs: leftMs };
   }
 
-  async renew(names: string[], { owner, leaseId, ttlMs }: Renewal): Promise<Renewed | Lost> {
+  async renew(names: string[], { owner, leaseId, ttlMs }: Renewal): Promise<number> {
     const values = [mutexName(STORE, names), owner, leaseId, ttlMs];
-    return renewalOf((await call<boolean>(this.#database, 'renew_lock', values, {})) ? ttlMs : 0);
+    return (await call<boolean>(this.#database, 'renew_lock', values, {})) ? ttlMs : 0;
   }
 
   async release(names: string[], { owner, leaseId }: Lease): Promise<boolean> {

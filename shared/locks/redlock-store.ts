@@ -1,8 +1,8 @@
 import { Fault } from '../runtime/fault.ts';
 import { randomToken } from '../runtime/ids.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import type { Lease, LockStatus, Lost, Renewal, Renewed } from './leases.ts';
-import { type Answer, type Attempt, type Granted, type LockStore, mutexName, renewalOf } from './lock-store.ts';
+import type { Lease, LockStatus, Renewal } from './leases.ts';
+import { type Answer, type Attempt, type Granted, type LockStore, mutexName } from './lock-store.ts';
 import type { RedisStore } from './redis-store.ts';
 
 /** The mutex on a majority of independent servers. It has no queue, since the servers would not agree on one. */
@@ -25,7 +25,7 @@ export class RedlockStore implements LockStore {
     const answers = await this.#collect(votes, ({ outcome }) => outcome);
     const grants = answers.filter((answer) => answer.outcome === 'acquired');
     const won = grants.length >= this.#majority;
-    const ttlMs = won ? validityMs(grants, sentAt) : 0;
+    const ttlMs = won ? validityMs(Math.min(...grants.map(({ ttlMs }) => ttlMs)), sentAt) : 0;
     if (ttlMs > 0) return { outcome: 'acquired', ttlMs, tokens: [oldestToken(grants)] };
 
     const withdrawals = this.#servers.map(async (server, index) => {
@@ -33,7 +33,7 @@ export class RedlockStore implements LockStore {
       const answer = await votes[index]?.catch(() => undefined);
       if (answer === undefined || answer.outcome === 'acquired') await server.withdraw(name, ballot);
     });
-    const withdrawn = this.#collect(withdrawals, () => 'withdrawn');
+    const withdrawn = this.#collect(withdrawals);
     this.#requireMajority(answers);
     await withdrawn;
     if (won)
@@ -43,20 +43,17 @@ export class RedlockStore implements LockStore {
     return { outcome: 'busy', reason: 'held', remainingMs };
   }
 
-  async renew(names: string[], renewal: Renewal): Promise<Renewed | Lost> {
+  async renew(names: string[], renewal: Renewal): Promise<number> {
     const sentAt = performance.now();
-    const answers = await this.#ask(
-      (server) => server.renew(names, renewal),
-      ({ outcome }) => outcome,
-    );
-    const renewed = answers.filter((answer) => answer.outcome === 'renewed');
-    if (renewed.length >= this.#majority) return renewalOf(validityMs(renewed, sentAt));
-    if (this.#rulesOutMajority(answers.length - renewed.length)) return { outcome: 'lost' };
+    const answers = await this.#ask((server) => server.renew(names, renewal), Boolean);
+    const renewed = answers.filter((ttlMs) => ttlMs > 0);
+    if (renewed.length >= this.#majority) return validityMs(Math.min(...renewed), sentAt);
+    if (this.#rulesOutMajority(answers.length - renewed.length)) return 0;
     throw new Fault('store_unavailable', 'The RedLock servers that could confirm the lease did not answer.');
   }
 
   async release(names: string[], lease: Lease): Promise<boolean> {
-    const answers = await this.#ask((server) => server.release(names, lease), String);
+    const answers = await this.#ask((server) => server.release(names, lease));
     return answers.includes(true) && !this.#rulesOutMajority(answers.filter((released) => !released).length);
   }
 
@@ -79,24 +76,21 @@ export class RedlockStore implements LockStore {
   }
 
   async forceRelease(name: string): Promise<void> {
-    await this.#ask(
-      (server) => server.forceRelease(name),
-      () => 'released',
-    );
+    await this.#ask((server) => server.forceRelease(name));
   }
 
   async close(): Promise<void> {
     await Promise.all(this.#servers.map((server) => server.close()));
   }
 
-  async #ask<T>(call: (server: RedisStore) => Promise<T>, verdictOf: (answer: T) => string): Promise<T[]> {
+  async #ask<T>(call: (server: RedisStore) => Promise<T>, verdictOf?: (answer: T) => unknown): Promise<T[]> {
     const answers = await this.#collect(this.#servers.map(call), verdictOf);
     this.#requireMajority(answers);
     return answers;
   }
 
   /** The answers so far, once a majority agree or all calls have ended: a slow minority delays nobody. */
-  #collect<T>(calls: Promise<T>[], verdictOf: (answer: T) => string): Promise<T[]> {
+  #collect<T>(calls: Promise<T>[], verdictOf: (answer: T) => unknown = String): Promise<T[]> {
     const answers: T[] = [];
     return new Promise((resolve) => {
       const counted = calls.map(async (call) => {
@@ -119,9 +113,8 @@ export class RedlockStore implements LockStore {
   }
 }
 
-/** The shortest of the leases, less the time that the vote took, and 1% and 2 ms for clocks that drift. */
-function validityMs(leases: { ttlMs: number }[], sentAt: number): number {
-  const ttlMs = Math.min(...leases.map((lease) => lease.ttlMs));
+/** The shortest lease, less the time that the vote took, and 1% and 2 ms for clocks that drift. */
+function validityMs(ttlMs: number, sentAt: number): number {
   return Math.floor(ttlMs * 0.99 - 2 - (performance.now() - sentAt));
 }
 

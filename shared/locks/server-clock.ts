@@ -5,15 +5,17 @@ export class ServerClock {
   #reading = { shown: 0, sentAt: Number.NEGATIVE_INFINITY, roundTripMs: 0 };
   #shortestTripMs = Number.POSITIVE_INFINITY;
 
-  /** Whether the estimate is good enough to stand for the clock. A slow reading may be off by all of its delay. */
-  get isTrusted(): boolean {
+  /** The estimate, if it is good enough to stand for the clock. A slow reading may be off by all of its delay. */
+  trusted(): number | undefined {
     const { sentAt, roundTripMs } = this.#reading;
-    return performance.now() - sentAt < TRUSTED_FOR_MS && roundTripMs < 1.3 * this.#shortestTripMs + 1.5;
+    const isGood = performance.now() - sentAt < TRUSTED_FOR_MS && roundTripMs < 1.3 * this.#shortestTripMs + 1.5;
+    return isGood ? this.estimate() : undefined;
   }
 
   noteReading(shown: number, sentAt: number): void {
     const roundTripMs = performance.now() - sentAt;
-    if (!this.isTrusted || roundTripMs < this.#reading.roundTripMs) this.#reading = { shown, sentAt, roundTripMs };
+    const isBetter = this.trusted() === undefined || roundTripMs < this.#reading.roundTripMs;
+    if (isBetter) this.#reading = { shown, sentAt, roundTripMs };
     this.noteAnswer(sentAt);
   }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { HandOverWait, offersKey, readyKeys, stateKey } from '../../shared/locks/hand-over.ts';
+import { handOverAsker, offersKey, readyKeys, stateKey } from '../../shared/locks/hand-over.ts';
 import { RedisStore } from '../../shared/locks/redis-store.ts';
 import { ServerClock } from '../../shared/locks/server-clock.ts';
 import { waitForTurn } from '../../shared/locks/waiting.ts';
@@ -101,19 +101,19 @@ describe('a release', () => {
     const frozen = vi.spyOn(performance, 'now').mockReturnValue(now);
     onTestFinished(() => frozen.mockRestore());
     clock.noteReading(Date.now(), now);
-    const wait = new HandOverWait(redis, clock, name, request, async (queueing) => {
+    const ask = handOverAsker(redis, clock, name, request, async (queueing) => {
       const answer = await store.attempt([name], { ...request, ...queueing });
-      return { answer: { ...answer, place: { ...answer.place, waitersAhead: 1, meanTurnMs: 50, quietMs: 0 } } };
+      return { ...answer, place: { ...answer.place, waitersAhead: 1, meanTurnMs: 50, quietMs: 0 } };
     });
 
     const [queueing, saying] = [await stores.meter(), stores.faults.redis.holdReply(':ready:')];
-    const { place } = await wait.ask({ waits: true });
+    const { place } = await ask({ waits: true });
     await saying.reached.then(saying.release);
     const toQueue = await queueing.billedCommands();
     await Promise.all([keepWaiters(name), sayReady(name, place.ticket, request)]);
     const taking = await stores.meter();
-    await store.releaseLast([name], holder);
-    expect(await wait.ask({ waits: true })).toMatchObject({ outcome: 'acquired', isSettled: true });
+    await store.release([name], holder, true);
+    expect(await ask({ waits: true })).toMatchObject({ outcome: 'acquired', isSettled: true });
     expect(toQueue + (await taking.billedCommands())).toBeLessThanOrEqual(13);
   });
 
@@ -130,10 +130,10 @@ describe('a release', () => {
     const clock = new ServerClock();
     clock.noteReading(Date.now(), performance.now());
     const place = { ticket: 1, waitersAhead: 200, turnsAhead: 201, turnMs: 50, meanTurnMs: 50, quietMs: 0 };
-    const farBack = async () => ({ answer: { outcome: 'busy', reason: 'held', remainingMs: 1, place } });
-    const wait = new HandOverWait(redis, clock, name, requests.bob, farBack);
-    await wait.ask({ waits: true });
-    expect(await wait.ask({ waits: true })).toMatchObject({ outcome: 'busy', place: { turnsAhead: 0 } });
+    const farBack = async () => ({ outcome: 'busy', reason: 'held', remainingMs: 1, place });
+    const ask = handOverAsker(redis, clock, name, requests.bob, farBack);
+    await ask({ waits: true });
+    expect(await ask({ waits: true })).toMatchObject({ outcome: 'busy', place: { turnsAhead: 0 } });
   });
 
   test('grants nothing while the holder has another lease', async () => {

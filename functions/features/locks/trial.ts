@@ -14,7 +14,7 @@ export async function tryLocks({ redis }: Stores): Promise<void> {
 
   expectReply('An acquire', (await store.attempt(names, holder)).outcome, 'acquired');
   expectReply('A second owner', (await store.attempt(names, waiter)).outcome, 'busy');
-  expectReply('A renewal', (await store.renew(names, holder)).outcome, 'renewed');
+  expectReply('A renewal', await store.renew(names, holder), LIFE_MS);
   expectReply(
     'The status',
     (await store.status(name)).leases.map(({ owner }) => owner),

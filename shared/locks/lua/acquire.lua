@@ -1,8 +1,7 @@
 -- Grants a lease on all of the names or on none.
 -- Request: owner, leaseId, ttlMs, mode, permits?, nested?, waits, ticket?, at?, maxLeases, maxWaiters; for RedLock, vote and token.
--- Replies: acquired ttlMs token... | lost | other_mode | upgrade remainingMs | full remainingMs
---          | held remainingMs | queued remainingMs clock ticket waitersAhead turnsAhead turnMs meanTurnMs quietMs
---          (clock is 0 if it was not read)
+-- Replies, as JSON: an `Answer` of lock-store.ts (acquired | lost | busy) | other_mode. With a place in the queue
+-- comes `clock`, if it was read.
 -- Safe to run twice: a lease or a place that exists is reported as it is, and a released lease is refused.
 
 local WAITER_REFRESH_MS = 200
@@ -10,9 +9,9 @@ local WAITER_REFRESH_MS = 200
 local locks, marks = load(function(lease) return lease.owner ~= request.owner end)
 
 local function acquired(expires_at)
-  local reply = { 'acquired', expires_at - now }
-  for index, lock in ipairs(locks) do reply[index + 2] = lock.token end
-  return reply
+  local tokens = {}
+  for index, lock in ipairs(locks) do tokens[index] = lock.token end
+  return cjson.encode({ outcome = 'acquired', ttlMs = expires_at - now, tokens = tokens })
 end
 
 local function remaining_ms()
@@ -25,13 +24,13 @@ local function refuse(reason)
   for index, lock in ipairs(locks) do
     if leave_queue(lock) then save(index, lock) end
   end
-  return { reason, remaining_ms() }
+  return cjson.encode({ outcome = 'busy', reason = reason, remainingMs = remaining_ms() })
 end
 
 local function repeat_grant(leases)
-  if #leases < #locks then return { 'lost' } end
+  if #leases < #locks then return cjson.encode({ outcome = 'lost' }) end
   local lease = leases[1]
-  if lease.mode ~= request.mode then return { 'other_mode' } end
+  if lease.mode ~= request.mode then return cjson.encode({ outcome = 'other_mode' }) end
   -- Two RedLock votes now count on this lease, so neither may withdraw it.
   if lease.vote and lease.vote ~= request.vote then
     lease.vote = nil
@@ -79,7 +78,7 @@ end
 
 local own_leases, holds_another = {}, request.nested
 for index, lock in ipairs(locks) do
-  if marks[index] then return { 'lost' } end
+  if marks[index] then return cjson.encode({ outcome = 'lost' }) end
   local held = standing(lock)
   if held == 'upgrade' then return refuse('upgrade') end
   holds_another = holds_another or held
@@ -107,7 +106,9 @@ end
 
 enqueue(places, ticket)
 local lock = longest.lock
-return {
-  'queued', remaining_ms(), is_estimate and 0 or now, ticket, longest.waiters, tostring(longest.turns),
-  lock.turnMs, tostring(lock.meanTurnMs or 0), math.max(0, now - lock.changedAt),
+local place = {
+  ticket = ticket, waitersAhead = longest.waiters, turnsAhead = longest.turns,
+  turnMs = lock.turnMs, meanTurnMs = lock.meanTurnMs or 0, quietMs = math.max(0, now - lock.changedAt),
 }
+local clock = not is_estimate and now or nil
+return cjson.encode({ outcome = 'busy', reason = 'held', remainingMs = remaining_ms(), place = place, clock = clock })

@@ -22,6 +22,14 @@ local function find_lease(lock)
   end
 end
 
+-- It gets a new token if it is the only one.
+local function add_lease(lock, lease, ttl_ms, least_token)
+  if #lock.leases == 0 then lock.token = whole(math.max(lock.token + 1, least_token or now_us())) end
+  lease.since, lease.expiresAt = now, now + ttl_ms
+  table.insert(lock.leases, lease)
+  lock.changedAt = now
+end
+
 local function remove_lease(lock)
   local lease, index = find_lease(lock)
   if lease then table.remove(lock.leases, index) end
