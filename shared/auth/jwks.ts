@@ -12,51 +12,44 @@ const PAUSE_MS = { needed: 5000, refresh: 60_000 };
  * The shop's published signing keys. jose's own remote set is not used: on Workers it fetches once for each
  * waiting request, it never pauses after a failure, and it drops good keys while the endpoint is down.
  */
-export class Jwks {
-  readonly #url: string;
-  readonly #runtime: Runtime;
-  #held: { find: JWTVerifyGetKey; fetchedAt: number } | undefined;
-  #latest: { startedAt: number; done: Promise<void> } | undefined;
+export function jwksFinder(url: string, runtime: Runtime): JWTVerifyGetKey {
+  let held: { find: JWTVerifyGetKey; fetchedAt: number } | undefined;
+  let latest: { startedAt: number; keys: Promise<JWTVerifyGetKey> } | undefined;
 
-  constructor(url: string, runtime: Runtime) {
-    this.#url = url;
-    this.#runtime = runtime;
+  async function fetchKeys(): Promise<JWTVerifyGetKey> {
+    const { createLocalJWKSet } = await import('jose/jwks/local');
+    try {
+      const response = await fetch(url, { redirect: 'manual', signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
+      if (response.status !== 200) throw new Error(`status ${response.status}`);
+      held = { find: createLocalJWKSet((await response.json()) as JSONWebKeySet), fetchedAt: runtime.now() };
+      return held.find;
+    } catch (error) {
+      throw new Fault('store_unavailable', `The JWKS endpoint failed: ${messageOf(error).slice(0, 160)}`);
+    }
   }
 
-  readonly find: JWTVerifyGetKey = async (header, token) => {
-    const ageMs = this.#runtime.now() - (this.#held?.fetchedAt ?? -Infinity);
-    if (this.#held !== undefined && ageMs < USABLE_MS) {
-      if (ageMs > FRESH_MS) this.#fetchAfter(PAUSE_MS.refresh);
+  /** Within the pause, the latest fetch stands for a new one, whether it is running, worked or failed. */
+  function fetchAfter(pauseMs: number): Promise<JWTVerifyGetKey> {
+    const now = runtime.now();
+    if (latest === undefined || now - latest.startedAt >= pauseMs) {
+      latest = { startedAt: now, keys: fetchKeys() };
+      runtime.defer('fetching the JWKS', latest.keys);
+    }
+    return latest.keys;
+  }
+
+  return async (header, token) => {
+    const ageMs = runtime.now() - (held?.fetchedAt ?? -Infinity);
+    if (held !== undefined && ageMs < USABLE_MS) {
+      if (ageMs > FRESH_MS) fetchAfter(PAUSE_MS.refresh);
       try {
-        return await this.#held.find(header, token);
+        return await held.find(header, token);
       } catch (error) {
         // The shop may have a new key.
         if ((error as { code?: string }).code !== 'ERR_JWKS_NO_MATCHING_KEY') throw error;
       }
     }
-    await this.#runtime.join(this.#fetchAfter(PAUSE_MS.needed), FETCH_TIMEOUT_MS, 'The JWKS endpoint');
-    return (this.#held as { find: JWTVerifyGetKey }).find(header, token);
+    const find = await runtime.join(fetchAfter(PAUSE_MS.needed), FETCH_TIMEOUT_MS, 'The JWKS endpoint');
+    return find(header, token);
   };
-
-  /** Within the pause, the latest fetch stands for a new one, whether it is running, worked or failed. */
-  #fetchAfter(pauseMs: number): Promise<void> {
-    const now = this.#runtime.now();
-    if (this.#latest === undefined || now - this.#latest.startedAt >= pauseMs) {
-      this.#latest = { startedAt: now, done: this.#fetch() };
-      this.#runtime.defer('fetching the JWKS', this.#latest.done);
-    }
-    return this.#latest.done;
-  }
-
-  async #fetch(): Promise<void> {
-    const { createLocalJWKSet } = await import('jose/jwks/local');
-    try {
-      const response = await fetch(this.#url, { redirect: 'manual', signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
-      if (response.status !== 200) throw new Error(`status ${response.status}`);
-      const find = createLocalJWKSet((await response.json()) as JSONWebKeySet);
-      this.#held = { find, fetchedAt: this.#runtime.now() };
-    } catch (error) {
-      throw new Fault('store_unavailable', `The JWKS endpoint failed: ${messageOf(error).slice(0, 160)}`);
-    }
-  }
 }

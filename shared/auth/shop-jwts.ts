@@ -1,23 +1,22 @@
-import type { JWTPayload } from 'jose';
+import type { JWTPayload, JWTVerifyGetKey } from 'jose';
 import { Fault, messageOf } from '../runtime/fault.ts';
 import { isName, NAME_RULE } from '../runtime/ids.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { required } from '../runtime/settings.ts';
 import type { Soon } from '../runtime/soon.ts';
-import { Jwks } from './jwks.ts';
+import { jwksFinder } from './jwks.ts';
 
 const CLOCK_TOLERANCE_SECONDS = 5;
 const decoder = new TextDecoder();
 
 export type Claims = Readonly<Record<string, unknown>>;
 export type JwtVerdict = { shopperId: string; claims: Claims; expiresAtMs: number } | { refusal: string };
-export type JwtVerifier = (token: string) => Soon<JwtVerdict>;
 
 /** Checks a JWT's signature, and throws if it is wrong. */
 type Opener = (token: string) => Soon<JWTPayload>;
 
 /** Verifies the JWTs that the shop itself issues. Until it is set up, it refuses them all. */
-export function jwtVerifier(runtime: Runtime): JwtVerifier {
+export function jwtVerifier(runtime: Runtime): (token: string) => Soon<JwtVerdict> {
   const { settings } = runtime;
   const { jwtIssuer: issuer, jwtAudience: audience, jwtAlgorithm: algorithm, jwtShopperClaim } = settings;
   if (issuer === undefined || audience === undefined || algorithm === undefined) {
@@ -25,7 +24,7 @@ export function jwtVerifier(runtime: Runtime): JwtVerifier {
   }
   const open = algorithm.startsWith('HS')
     ? bySecret(required(settings, 'jwtSecret'), algorithm)
-    : byPublicKey(new Jwks(required(settings, 'jwksUrl'), runtime), algorithm);
+    : byPublicKey(jwksFinder(required(settings, 'jwksUrl'), runtime), algorithm);
 
   function judge(payload: JWTPayload): JwtVerdict {
     const { iss, exp, nbf = 0, iat = 0 } = payload;
@@ -62,7 +61,7 @@ function bySecret(key: string, algorithm: string): Opener {
 }
 
 /** On workerd, fast-jwt cannot check these. */
-function byPublicKey({ find }: Jwks, algorithm: string): Opener {
+function byPublicKey(find: JWTVerifyGetKey, algorithm: string): Opener {
   let jose: typeof import('jose/jws/compact/verify') | undefined;
   return async (token) => {
     jose ??= await import('jose/jws/compact/verify');

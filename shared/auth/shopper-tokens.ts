@@ -4,7 +4,7 @@ import type { Signer } from '../runtime/signer.ts';
 import type { Soon } from '../runtime/soon.ts';
 import { readToken } from './session-tokens.ts';
 import type { Sessions } from './sessions.ts';
-import type { Claims, JwtVerifier } from './shop-jwts.ts';
+import { type Claims, jwtVerifier } from './shop-jwts.ts';
 
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]+$/;
 const MAX_JWT_LENGTH = 12_288;
@@ -18,35 +18,20 @@ export const SESSION_ENDED = 'The session has ended.';
 /** A JWT names no session. */
 export type TokenCheck = { shopperId: string; sessionId?: string; claims?: Claims } | { refusal: string };
 
-export interface ShopperTokenParts {
-  runtime: Runtime;
-  signer: Signer;
-  sessions: Sessions;
-  verifyJwt: JwtVerifier;
-}
+export type TokenVerifier = (token: string) => Soon<TokenCheck>;
 
 /** Tells whose token this is by its signature alone, so that a forgery or a lost sale costs no store call. */
-export class ShopperTokens {
-  readonly #parts: ShopperTokenParts;
-  readonly #goodJwts = new LRUCache<string, { shopperId: string; claims: Claims; untilMs: number }>({
+export function tokenVerifier(runtime: Runtime, signer: Signer, sessions: Sessions): TokenVerifier {
+  const verifyJwt = jwtVerifier(runtime);
+  const goodJwts = new LRUCache<string, { shopperId: string; claims: Claims; untilMs: number }>({
     maxSize: REMEMBERED_CHARACTERS,
     sizeCalculation: (_good, token) => token.length,
   });
 
-  constructor(parts: ShopperTokenParts) {
-    this.#parts = parts;
-  }
-
-  verify(token: string): Soon<TokenCheck> {
-    const { signer, sessions } = this.#parts;
+  return (token) => {
     const session = readToken(signer, token);
-    if (session === undefined) return this.#verifyJwt(token);
-    return sessions.isKnownToHaveEnded(session) ? { refusal: SESSION_ENDED } : session;
-  }
-
-  #verifyJwt(token: string): Soon<TokenCheck> {
-    const { runtime, verifyJwt } = this.#parts;
-    const known = this.#goodJwts.get(token);
+    if (session !== undefined) return sessions.isKnownToHaveEnded(session) ? { refusal: SESSION_ENDED } : session;
+    const known = goodJwts.get(token);
     if (known !== undefined && known.untilMs > runtime.now()) return known;
     if (token.startsWith('bws_') || token.length > MAX_JWT_LENGTH || !JWT.test(token)) return { refusal: NOT_VALID };
     const verdict = verifyJwt(token);
@@ -54,8 +39,8 @@ export class ShopperTokens {
     if (!(verdict instanceof Promise)) return verdict;
     return verdict.then((found) => {
       if ('refusal' in found) return found;
-      this.#goodJwts.set(token, { ...found, untilMs: Math.min(found.expiresAtMs, runtime.now() + REMEMBERED_MS) });
+      goodJwts.set(token, { ...found, untilMs: Math.min(found.expiresAtMs, runtime.now() + REMEMBERED_MS) });
       return found;
     });
-  }
+  };
 }
