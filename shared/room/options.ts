@@ -1,4 +1,5 @@
 import { Fault } from '../runtime/fault.ts';
+import { createSigner, type Signer } from '../runtime/signer.ts';
 
 export interface Limits {
   /** How many visitors may be inside at once. */
@@ -26,7 +27,7 @@ export interface Controls extends Partial<Limits> {
 
 export interface Terms extends Limits {
   name: string;
-  secrets: string[];
+  signer: Signer;
   sessionMs: number;
   opensAt: number;
 }
@@ -65,5 +66,6 @@ export function termsOf(options: RoomOptions): Terms {
   const lacksZone = typeof options.opensAt === 'string' && !/:.*(Z|GMT|[+-]\d\d:?\d\d)$/.test(options.opensAt);
   if (Number.isNaN(opensAt) || lacksZone) refuse('opensAt', 'a time with its zone, such as 2030-05-01T09:00:00Z');
   const sessionMs = Math.round(1000 * sessionSeconds);
-  return { name: checkName(options.name), secrets, maxActive, admitPerSecond, sessionMs, opensAt };
+  const signer = createSigner(secrets);
+  return { name: checkName(options.name), signer, maxActive, admitPerSecond, sessionMs, opensAt };
 }

@@ -36,7 +36,7 @@ export class Reporter {
   #clockOffsetMs = 0;
   #uncrowdedAt = 0;
 
-  constructor({ redis, runtime }: Fleet, { name, secrets: _secrets, ...terms }: Terms) {
+  constructor({ redis, runtime }: Fleet, { name, signer: _signer, ...terms }: Terms) {
     this.#fleet = { redis: redis.optional(), runtime };
     this.#name = name;
     this.#terms = terms;

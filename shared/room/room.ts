@@ -7,7 +7,7 @@ import type { Terms } from './options.ts';
 import { PassUse } from './pass-use.ts';
 import { Reporter } from './reporter.ts';
 import { aheadOf, waitSecondsOf } from './state.ts';
-import { type Token, Tokens } from './tokens.ts';
+import { rankOf, readToken, type Token, writeToken } from './tokens.ts';
 
 /** A silent visitor keeps their place in the line for this long. */
 const TICKET_MS = 300_000;
@@ -40,7 +40,6 @@ export interface Wait {
 export class Room {
   readonly reporter: Reporter;
   readonly #terms: Terms;
-  readonly #tokens: Tokens;
   /** Passes whose signature has been checked, by their cookie, and their use by the visitor's id. */
   readonly #passes = new LRUCache<string, { token: Token; use: PassUse }>({ max: MAX_PASSES });
   readonly #uses = new LRUCache<string, PassUse>({ max: MAX_PASSES, memoMethod: () => new PassUse() });
@@ -50,7 +49,6 @@ export class Room {
   constructor(fleet: Fleet, terms: Terms) {
     this.reporter = new Reporter(fleet, terms);
     this.#terms = terms;
-    this.#tokens = new Tokens(terms);
   }
 
   /** `client` tells apart those who show the same cookie. A visitor who is inside is answered at once. */
@@ -86,7 +84,7 @@ export class Room {
     if (cookie === undefined) return {};
     const remembered = this.#passes.peek(cookie);
     if (remembered) return remembered;
-    const token = this.#tokens.read(cookie);
+    const token = readToken(this.#terms, cookie);
     if (token === undefined || token.kind === 'ticket') return { token };
     const pass = { token, use: this.#uses.memo(token.id) };
     this.#passes.set(cookie, pass);
@@ -120,7 +118,7 @@ export class Room {
   }
 
   #issue(token: Token, kind: Token['kind']): string {
-    return this.#tokens.write({ ...token, kind, issuedAt: this.reporter.now() });
+    return writeToken(this.#terms, { ...token, kind, issuedAt: this.reporter.now() });
   }
 
   #newTicket(): Token {
@@ -133,7 +131,7 @@ export class Room {
   async #queue(shown: Token | undefined, client: string): Promise<Entry | Wait> {
     const { reporter } = this;
     const [token, isNew] = [shown ?? this.#newTicket(), shown === undefined];
-    const rank = this.#tokens.rankOf(token);
+    const rank = rankOf(this.#terms, token);
     const sessionMs = isNew ? Math.min(TRIAL_MS, this.#terms.sessionMs) : this.#terms.sessionMs;
     const asks = !reporter.isCutOff && this.#shouldAsk(rank, shown?.kind !== 'ticket');
     const holdMs = asks ? await reporter.ask({ id: token.id, rank: `${rank}`, isNew, sessionMs }) : undefined;

@@ -24,7 +24,7 @@ export interface Asker {
 
 export interface State extends Limits {
   at: number;
-  terms: Omit<Terms, 'name' | 'secrets'>;
+  terms: Omit<Terms, 'name' | 'signer'>;
   controls: Controls & { changedAt: number };
   inside: number;
   waiting: number;
