@@ -8,32 +8,28 @@ const BUSY_FROM_COMMANDS = 8;
 const MAX_COMMANDS_PER_CALL = 32;
 const MAX_SHARED_LENGTH = 16_384;
 
+export type Pipeline = (command: Command) => Promise<Outcome>;
+
 /** On a busy instance, small commands gather for a millisecond and share a call. On a quiet one, none waits. */
-export class Pipeline {
-  readonly #transport: GuardedTransport;
-  readonly #batcher: Batcher<Command, Outcome>;
-  #pending = 0;
+export function pipelineTo(transport: GuardedTransport, runtime: Runtime): Pipeline {
+  const batcher = new Batcher<Command, Outcome>(runtime, {
+    what: 'Redis',
+    run: (commands) => transport.sendAll(commands),
+    maxBatchSize: MAX_COMMANDS_PER_CALL,
+    maxRunning: 256,
+    gatherMs: 1,
+    maxPending: 10_000,
+    timeoutMs: runtime.settings.timeoutMs,
+  });
+  let pending = 0;
 
-  constructor(transport: GuardedTransport, runtime: Runtime) {
-    this.#transport = transport;
-    this.#batcher = new Batcher(runtime, {
-      what: 'Redis',
-      run: (commands) => transport.sendAll(commands),
-      maxBatchSize: MAX_COMMANDS_PER_CALL,
-      maxRunning: 256,
-      gatherMs: 1,
-      maxPending: 10_000,
-      timeoutMs: runtime.settings.timeoutMs,
-    });
-  }
-
-  async send(command: Command): Promise<Outcome> {
+  return async (command) => {
     const isSmall = command.reduce((length, part) => length + part.length, 0) <= MAX_SHARED_LENGTH;
-    const isShared = this.#pending++ >= BUSY_FROM_COMMANDS && isSmall;
+    const isShared = pending++ >= BUSY_FROM_COMMANDS && isSmall;
     try {
-      return await (isShared ? this.#batcher.add(command) : this.#transport.send(command));
+      return await (isShared ? batcher.add(command) : transport.send(command));
     } finally {
-      this.#pending--;
+      pending--;
     }
-  }
+  };
 }

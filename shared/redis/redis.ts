@@ -7,7 +7,7 @@ import { firstKeyOf, hashTagOf, SHARD_TAGS } from './cluster-keys.ts';
 import { errorOf, UnknownScript } from './errors.ts';
 import type { GuardedTransport } from './guarded-transport.ts';
 import { Nodes } from './nodes.ts';
-import { Pipeline } from './pipeline.ts';
+import { type Pipeline, pipelineTo } from './pipeline.ts';
 import { Script } from './script.ts';
 import type { Command, Outcome, RedisAddress } from './transport.ts';
 
@@ -107,7 +107,7 @@ export class Redis {
   /** The same Redis, for features that send a command for each request and get a small reply. */
   pipelined(): Redis {
     // A call goes to one node, and a cluster's transport gathers its writes for each.
-    return this.isCluster ? this : this.#with({ pipeline: new Pipeline(this.#nodeAt(undefined), this.#runtime) });
+    return this.isCluster ? this : this.#with({ pipeline: pipelineTo(this.#nodeAt(undefined), this.#runtime) });
   }
 
   /** The same Redis, for callers that can do without it: while Redis is failing, their calls fail at once. */
@@ -134,7 +134,7 @@ export class Redis {
     const node = this.#nodeAt(key);
     if (isOptional && node.guard.shouldAvoid())
       throw node.explain(new Fault('store_unavailable', 'Redis just failed.'));
-    return resultOf(await (pipeline ? pipeline.send(command) : node.send(command, key))) as Reply;
+    return resultOf(await (pipeline ? pipeline(command) : node.send(command, key))) as Reply;
   }
 
   /** Several commands on one slot, in a call of their own. They run in order, but others may run between them. */
