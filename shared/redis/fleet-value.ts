@@ -21,10 +21,10 @@ export type Turn = 'elected' | 'unchecked';
 export interface Steps<Value> {
   /** Undefined if the fleet has no value that will do. */
   get(isFirstLook: boolean): Promise<Value | undefined>;
-  /** The key to stand for, after `get` has found nothing. */
-  lock(): string;
+  /** The key to stand for, after `get` has found nothing. Undefined if nobody else would stand. */
+  lock(): string | undefined;
   /** Makes the value and publishes it. */
-  load(turn: Turn): Promise<Value>;
+  load(turn: Turn, lock?: string): Promise<Value>;
 }
 
 /** Picks one instance to do something for the fleet. It only saves work: if Redis loses a lock, two are elected. */
@@ -45,8 +45,9 @@ export class Election {
     this.#patienceMs = patienceMs;
   }
 
-  /** One command. */
-  async stand(lock: string): Promise<Turn | 'wait'> {
+  /** One command, or none without a lock. */
+  async stand(lock: string | undefined): Promise<Turn | 'wait'> {
+    if (lock === undefined) return 'elected';
     const reply = await this.#redis.command('SET', [lock, 1, 'NX', 'PX', this.#termMs]).catch(ignoreOutage);
     if (reply === undefined) return 'unchecked';
     return reply === null ? 'wait' : 'elected';
@@ -62,8 +63,10 @@ export class Election {
     for (let waitedMs = 0; ; waitedMs += POLL_MS) {
       const found = await get(waitedMs === 0);
       if (found !== undefined) return found;
-      const turn = waitedMs >= this.#patienceMs || this.#now() >= giveUpAt ? 'unchecked' : await this.stand(lock());
-      if (turn !== 'wait') return load(turn);
+      if (waitedMs >= this.#patienceMs || this.#now() >= giveUpAt) return load('unchecked');
+      const key = lock();
+      const turn = await this.stand(key);
+      if (turn !== 'wait') return load(turn, key);
       await sleep(POLL_MS);
     }
   }
@@ -76,6 +79,105 @@ export interface Shared<Value> {
   value: Value;
   ageMs: number;
   tier: Tier;
+}
+
+export interface Copy<Value> {
+  value: Value;
+  tier: Tier;
+  /** On this instance's clock, as is `until`. */
+  loadedAt: number;
+  until: number;
+}
+
+/** Where a value comes from. `get` and `load` also put what they give into `FleetValue.copy`, if it may be kept. */
+export interface Source<Value> extends Pick<Steps<Value>, 'lock'> {
+  /** Names the value in error messages. */
+  what: string;
+  lifeMs: number;
+  termMs: number;
+  /** Asks Redis. Undefined if it has nothing that will do. */
+  get(): Promise<Copy<Value> | undefined>;
+  /** Makes the value and publishes it. */
+  load(isElected: boolean): Promise<Copy<Value>>;
+}
+
+/**
+ * A short-lived value that the whole fleet shares. However many read it, in each life it costs an instance one
+ * command, and the fleet one load. While loads meet an outage, the last copy is given as `stale`.
+ */
+export class FleetValue<Value> {
+  /** However old it is. */
+  copy: Copy<Value> | undefined;
+  readonly election: Election;
+  readonly #runtime: Runtime;
+  readonly #source: Source<Value>;
+  readonly #fetches: SharedCalls<Copy<Value>>;
+
+  constructor({ redis, runtime }: Fleet, source: Source<Value>) {
+    this.election = new Election({ redis, runtime }, source);
+    this.#runtime = runtime;
+    this.#source = source;
+    this.#fetches = new SharedCalls(runtime, source.what, PATIENCE_MS + 4 * runtime.settings.timeoutMs);
+  }
+
+  /** The copy, if it was still good at that moment. A clock that was set back must not give it a longer life. */
+  copyAt(time: number): Copy<Value> | undefined {
+    const { copy } = this;
+    return copy !== undefined && time < copy.until && this.#runtime.now() >= copy.loadedAt ? copy : undefined;
+  }
+
+  /** The answer if memory has it. It awaits nothing. */
+  peek(): Shared<Value> | undefined {
+    const now = this.#runtime.now();
+    const copy = this.copyAt(now);
+    return copy && { value: copy.value, ageMs: now - copy.loadedAt, tier: copy.tier === 'stale' ? 'stale' : 'memory' };
+  }
+
+  /** For when `peek` has no answer. A fetch that began earlier serves this reader only if its copy is recent enough. */
+  async read(): Promise<Shared<Value>> {
+    const [arrivedAt, earlier] = [this.#runtime.now(), this.#fetches.running('fetch')];
+    if (earlier !== undefined) await this.#fetches.join(earlier);
+    const { value, loadedAt, tier } = this.copyAt(arrivedAt) ?? (await this.#fetches.run('fetch', () => this.#fetch()));
+    return { value, ageMs: this.#runtime.now() - loadedAt, tier };
+  }
+
+  /** The election, also for a caller that needs more than a fresh copy, and whose own work can load the next. */
+  elect<Result>(get: Steps<Result>['get'], load: (isElected: boolean) => Promise<Result>): Promise<Result> {
+    return this.election.getOrLoad({
+      get,
+      lock: this.#source.lock,
+      load: (turn, lock) => (turn === 'elected' ? this.#lead(lock, load) : load(false)),
+    });
+  }
+
+  /** Loads the next value ahead of need, unless another instance is doing so. */
+  async renew(): Promise<void> {
+    const lock = this.#source.lock();
+    if ((await this.election.stand(lock)) !== 'wait') await this.#lead(lock, this.#source.load);
+  }
+
+  async #fetch(): Promise<Copy<Value>> {
+    const { get, load, lifeMs } = this.#source;
+    try {
+      return await this.elect(get, load);
+    } catch (error) {
+      if (!isOutage(error) || this.copy === undefined) throw error;
+      const now = this.#runtime.now();
+      this.copy = this.copyAt(now) ?? { ...this.copy, tier: 'stale', until: now + lifeMs };
+      return this.copy;
+    }
+  }
+
+  /** An elected instance that has no new value to show for it makes way for the next. */
+  async #lead<Result>(lock: string | undefined, load: (isElected: boolean) => Promise<Result>): Promise<Result> {
+    const before = this.copy;
+    try {
+      return await load(true);
+    } finally {
+      const hasLoaded = this.copy !== before && this.copy?.tier === 'database';
+      if (lock !== undefined && !hasLoaded) this.#runtime.defer('ending an election', this.election.resign(lock));
+    }
+  }
 }
 
 export interface FleetValuesOptions<Value> {
@@ -91,44 +193,19 @@ export interface FleetValuesOptions<Value> {
   fleetNow?(): number;
 }
 
-interface Copy<Value> {
-  value: Value;
-  characters: number;
-  tier: Tier;
-  /** On this instance's clock, as is `until`. */
-  loadedAt: number;
-  until: number;
-}
-
-/**
- * Short-lived values that the whole fleet shares. However many read one, in each life it costs an instance one
- * command, and the fleet one load. While loads meet an outage, the last copy is given as `stale`.
- */
+/** A `FleetValue` for each id, kept in Redis as JSON. */
 export class FleetValues<Value> {
-  readonly #redis: Redis;
-  readonly #now: () => number;
+  readonly #fleet: Fleet;
   readonly #options: FleetValuesOptions<Value>;
-  readonly #election: Election;
-  readonly #fetches: SharedCalls<Copy<Value>>;
-  readonly #copies = new LRUCache<string, Copy<Value>>({
-    max: 1000,
-    maxSize: MAX_CHARACTERS,
-    sizeCalculation: ({ characters }) => characters,
-  });
+  readonly #values = new LRUCache<string, FleetValue<Value>>({ max: 1000, maxSize: MAX_CHARACTERS });
 
   constructor({ redis, runtime }: Fleet, options: FleetValuesOptions<Value>) {
-    this.#redis = redis.optional();
-    this.#now = runtime.now;
+    this.#fleet = { redis: redis.optional(), runtime };
     this.#options = options;
-    this.#election = new Election({ redis, runtime }, { termMs: Math.ceil(options.lifeMs / 2) });
-    this.#fetches = new SharedCalls(runtime, options.what, PATIENCE_MS + 4 * runtime.settings.timeoutMs);
   }
 
-  /** The answer if memory has it. It awaits nothing. */
   peek(id: string): Shared<Value> | undefined {
-    const [kept, now] = [this.#copies.get(id), this.#now()];
-    if (kept === undefined || now < kept.loadedAt || now >= kept.until) return undefined;
-    return { value: kept.value, ageMs: now - kept.loadedAt, tier: kept.tier === 'stale' ? 'stale' : 'memory' };
+    return this.#values.get(id)?.peek();
   }
 
   /** `beforeFetch` runs if memory cannot answer, and may throw to refuse this reader. */
@@ -136,48 +213,49 @@ export class FleetValues<Value> {
     const kept = this.peek(id);
     if (kept !== undefined) return kept;
     beforeFetch?.();
-    const { value, loadedAt, tier } = await this.#fetches.run(id, () => this.#fetch(id));
-    return { value, ageMs: this.#now() - loadedAt, tier };
+    return (this.#values.get(id) ?? this.#add(id)).read();
   }
 
   /** Makes the next read here, and on any instance without its own copy, load them again. */
   async forget(ids: string[]): Promise<void> {
     const { keyOf } = this.#options;
-    for (const id of ids) this.#copies.delete(id);
+    for (const id of ids) this.#values.delete(id);
     const keys = ids.flatMap((id) => [keyOf(id, 'value'), keyOf(id, 'lock')]);
-    await this.#redis.delete(keys).catch(ignoreOutage);
+    await this.#fleet.redis.delete(keys).catch(ignoreOutage);
   }
 
-  async #fetch(id: string): Promise<Copy<Value>> {
-    const { keyOf, lifeMs } = this.#options;
-    const copy = await this.#election
-      .getOrLoad({ get: () => this.#get(id), lock: () => keyOf(id, 'lock'), load: () => this.#load(id) })
-      .catch((error: unknown): Copy<Value> => {
-        const last = this.#copies.get(id);
-        if (!isOutage(error) || last === undefined) throw error;
-        return { ...last, tier: 'stale', until: this.#now() + lifeMs };
-      });
-    this.#copies.set(id, copy);
-    return copy;
-  }
-
-  async #get(id: string): Promise<Copy<Value> | undefined> {
-    const { keyOf, lifeMs, fleetNow = this.#now } = this.#options;
-    const json = await this.#redis.command<string | null>('GET', [keyOf(id, 'value')]).catch(ignoreOutage);
-    if (!json) return undefined;
-    const { value, askedAt }: { value: Value; askedAt: number } = JSON.parse(json);
-    const loadedAt = this.#now() - Math.min(Math.max(fleetNow() - askedAt, 0), lifeMs);
-    return { value, characters: json.length, tier: 'redis', loadedAt, until: loadedAt + lifeMs };
-  }
-
-  async #load(id: string): Promise<Copy<Value>> {
-    const { keyOf, load, lifeMs, fleetNow = this.#now } = this.#options;
-    const [askedAt, until] = [fleetNow(), this.#now() + lifeMs];
-    const value = await load(id);
-    const [json, loadedAt] = [JSON.stringify({ value, askedAt }), this.#now()];
-    if (loadedAt < until) {
-      await this.#redis.command('SET', [keyOf(id, 'value'), json, 'PX', until - loadedAt]).catch(ignoreOutage);
-    }
-    return { value, characters: json.length, tier: 'database', loadedAt, until };
+  #add(id: string): FleetValue<Value> {
+    const { redis, runtime } = this.#fleet;
+    const { what, lifeMs, keyOf, load, fleetNow = runtime.now } = this.#options;
+    const keep = (json: string, copy: Copy<Value>): Copy<Value> => {
+      shared.copy = copy;
+      // The cache weighs an entry only when it is added.
+      if (this.#values.peek(id) === shared && this.#values.delete(id))
+        this.#values.set(id, shared, { size: json.length });
+      return copy;
+    };
+    const shared = new FleetValue<Value>(this.#fleet, {
+      what,
+      lifeMs,
+      termMs: Math.ceil(lifeMs / 2),
+      lock: () => keyOf(id, 'lock'),
+      async get() {
+        const json = await redis.command<string | null>('GET', [keyOf(id, 'value')]).catch(ignoreOutage);
+        if (!json) return undefined;
+        const { value, askedAt }: { value: Value; askedAt: number } = JSON.parse(json);
+        const loadedAt = runtime.now() - Math.min(Math.max(fleetNow() - askedAt, 0), lifeMs);
+        return keep(json, { value, tier: 'redis', loadedAt, until: loadedAt + lifeMs });
+      },
+      async load() {
+        const [askedAt, until] = [fleetNow(), runtime.now() + lifeMs];
+        const value = await load(id);
+        const [json, loadedAt] = [JSON.stringify({ value, askedAt }), runtime.now()];
+        if (loadedAt < until)
+          await redis.command('SET', [keyOf(id, 'value'), json, 'PX', until - loadedAt]).catch(ignoreOutage);
+        return keep(json, { value, tier: 'database', loadedAt, until });
+      },
+    });
+    this.#values.set(id, shared, { size: 1 });
+    return shared;
   }
 }

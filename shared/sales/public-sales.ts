@@ -3,7 +3,7 @@ import { isId } from '../runtime/ids.ts';
 import { andThen, type Soon } from '../runtime/soon.ts';
 import type { LiveSales } from './gate/live-sales.ts';
 import type { SaleContext } from './gate/sale-context.ts';
-import type { Polled } from './gate/status-reader.ts';
+import type { Polled } from './gate/shared-snapshot.ts';
 import { type SaleRecord, stateAt, summaryOf } from './sale-records.ts';
 import type { SaleStatus } from './sale-schema.ts';
 
@@ -35,13 +35,13 @@ export class PublicSales {
   }
 
   record(id: string): Soon<PublicSale | undefined> {
-    const { status } = this.#live.get(id);
-    return andThen(status.peek() ?? status.read(), (polled) => this.#ifVisible(polled));
+    const { snapshot } = this.#live.get(id);
+    return andThen(snapshot.peek() ?? snapshot.poll(), (polled) => this.#ifVisible(polled));
   }
 
   /** From memory alone, so also undefined if that has no fresh copy. */
   peek(id: string): PublicSale | undefined {
-    const polled = this.#live.get(id).status.peek();
+    const polled = this.#live.get(id).snapshot.peek();
     return polled && this.#ifVisible(polled);
   }
 
@@ -74,7 +74,8 @@ export class PublicSales {
     return { json, tier };
   }
 
-  #ifVisible({ sale, tier }: Polled): PublicSale | undefined {
+  #ifVisible({ value, tier }: Polled): PublicSale | undefined {
+    const sale = value?.snapshot.sale;
     if (sale === undefined) return undefined;
     const { clock, runtime } = this.#context;
     const ms = Math.floor(clock.estimateAt(runtime.now()));

@@ -41,7 +41,7 @@ export class Reservations {
 
   /** The answer for most of a crowd, for one Redis command at most. Undefined if the request has to go on to `reserve`. */
   refuse(saleId: string, request: HoldRequest): Soon<ReserveRefusal | undefined> {
-    return andThen(this.#live.get(saleId).gate.refuse(request), (refusal) => {
+    return andThen(this.#live.get(saleId).refuse(request), (refusal) => {
       if (refusal !== undefined) this.#count(refusal.outcome);
       return refusal;
     });
@@ -51,7 +51,7 @@ export class Reservations {
   async reserve(saleId: string, request: HoldRequest): Promise<Decision> {
     const lane = this.#pacer.take(this.#runtime.now(), request.shopperId) ? 'fast' : 'slow';
     try {
-      const decision = await this.#live.get(saleId).gate.add(request, lane);
+      const decision = await this.#live.get(saleId).add(request, lane);
       if (decision.outcome === 'held') {
         const { createdAt, expiresAt } = decision.reservation;
         this.#pacer.refund(request.shopperId);

@@ -63,6 +63,14 @@ test('a copy from Redis lasts only for what is left of its life, and is then sta
   expect(await late).toMatchObject({ value: 7, tier: 'stale' });
 });
 
+test('an elected instance whose load fails makes way for the next', async () => {
+  const { instances, nthLoad } = startFleet(1);
+  const read = instances[0].read('a');
+  (await nthLoad(0)).reject(new Fault('store_unavailable', 'It is down.'));
+  await expect(read).rejects.toThrow('It is down.');
+  await eventually(async () => (await stores.redis.exists('lock:a')) === 0);
+});
+
 test.each([
   ['the elected instance has died', () => stores.redis.set('lock:a', 1)],
   ['Redis is down', () => stores.faults.redis.down()],

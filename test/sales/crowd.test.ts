@@ -327,6 +327,23 @@ test.each(['flush', 'down'])(
   },
 );
 
+test('a slow copy of the ids, from before a sale was made, does not hide it from a later reader', async () => {
+  const [wary, other] = [start(), start()];
+  await stores.faults.redis.flush();
+  await wary.public.get('/v1/sales/made-up');
+  const slow = stores.faults.postgres.holdReply('copy_sale_ids');
+  const early = wary.public.get('/v1/sales/also-made-up');
+  await slow.reached;
+  const sale = await openSale(other);
+  const looking = stores.faults.redis.holdReply(sale.id);
+  const late = sale.on(wary).status();
+  await looking.reached;
+  looking.release();
+  await sleep(100);
+  slow.release();
+  expect([(await early).status, (await late).status]).toEqual([404, 200]);
+});
+
 test("every one of a sale's keys expires", async () => {
   const instance = start();
   const sale = await openSale(instance, { stock: { a: 1 } });

@@ -3,32 +3,25 @@ import type { SaleContext } from './sale-context.ts';
 import { SaleGate } from './sale-gate.ts';
 import { SaleIds } from './sale-ids.ts';
 import { SharedSnapshot } from './shared-snapshot.ts';
-import { StatusReader } from './status-reader.ts';
-
-/** What one instance keeps for one sale. Polls and reservations share its snapshot. */
-export interface LiveSale {
-  snapshot: SharedSnapshot;
-  status: StatusReader;
-  gate: SaleGate;
-}
 
 /** The sales that this instance was asked about lately. */
 export class LiveSales {
   readonly #ids: SaleIds;
   readonly #context: SaleContext;
-  readonly #known = new LRUCache<string, LiveSale>({ max: 128 });
+  readonly #known = new LRUCache<string, SaleGate>({ max: 128 });
   /** Apart, so that made-up ids cannot push a real sale out. */
-  readonly #unproved = new LRUCache<string, LiveSale>({ max: 128 });
+  readonly #unproved = new LRUCache<string, SaleGate>({ max: 128 });
 
   constructor(context: SaleContext) {
     this.#ids = new SaleIds(context);
     this.#context = context;
   }
 
-  get(id: string): LiveSale {
+  get(id: string): SaleGate {
     const known = this.#known.get(id);
     if (known !== undefined) return known;
-    const sale = this.#unproved.get(id) ?? this.#create(id);
+    const sale =
+      this.#unproved.get(id) ?? new SaleGate(this.#context, new SharedSnapshot(this.#context, this.#ids, id), id);
     if (sale.snapshot.memory.last === undefined) {
       this.#unproved.set(id, sale);
     } else {
@@ -36,11 +29,5 @@ export class LiveSales {
       this.#known.set(id, sale);
     }
     return sale;
-  }
-
-  #create(id: string): LiveSale {
-    const context = this.#context;
-    const snapshot = new SharedSnapshot(context, this.#ids, id);
-    return { snapshot, status: new StatusReader(context, snapshot), gate: new SaleGate(context, snapshot, id) };
   }
 }

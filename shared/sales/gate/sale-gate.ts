@@ -6,7 +6,7 @@ import { sleep } from '../../runtime/time.ts';
 import type { Decision, HoldRequest, ReserveRefusal } from '../decisions.ts';
 import { reserve, type WantsSnapshot } from './reserve-statement.ts';
 import type { SaleContext } from './sale-context.ts';
-import type { Pass, SharedSnapshot } from './shared-snapshot.ts';
+import type { SharedSnapshot } from './shared-snapshot.ts';
 import type { Doubt } from './snapshot-memory.ts';
 
 const MAX_BATCH_SIZE = 256;
@@ -28,22 +28,23 @@ interface Waiting {
  * batches, one at a time, since the sale's row lock would queue a second one anyway.
  */
 export class SaleGate {
+  /** Polls share it. */
+  readonly snapshot: SharedSnapshot;
   readonly #context: SaleContext;
-  readonly #shared: SharedSnapshot;
   readonly #saleId: string;
   readonly #lanes: Record<Lane, Batcher<Waiting, Decision>>;
   #lastWin: { at: number; free: Record<string, number> } | undefined;
 
-  constructor(context: SaleContext, shared: SharedSnapshot, saleId: string) {
+  constructor(context: SaleContext, snapshot: SharedSnapshot, saleId: string) {
     this.#context = context;
-    this.#shared = shared;
+    this.snapshot = snapshot;
     this.#saleId = saleId;
     this.#lanes = {
       fast: this.#lane(20_000, (batch) => this.#admit(batch)),
       // It takes no tickets, and makes two statements a second at most.
       slow: this.#lane(2048, async (batch) => {
         await sleep(SLOW_LANE_PAUSE_MS);
-        await this.#decide(this.#undecided(batch), {}, 'if_leased');
+        await this.#decide(this.#undecided(batch), 'if_leased');
       }),
     };
   }
@@ -51,13 +52,11 @@ export class SaleGate {
   /** The answer for most of a crowd: from memory, or after one Redis command. Undefined if it has to go on to `add`. */
   refuse(request: HoldRequest): ReserveRefusal | undefined | Promise<ReserveRefusal | undefined> {
     const arrivedAt = this.#context.runtime.now();
-    const answer = this.#shared.judge(request, arrivedAt);
+    const answer = this.snapshot.judge(request, arrivedAt);
     if (answer !== 'unknown' || this.#hasPlenty(request)) return refusalIn(answer);
-    return this.#shared
+    return this.snapshot
       .read({ request, arrivedAt })
-      .then((reading) =>
-        reading === 'no_sale' ? { outcome: 'not_found' } : refusalIn(this.#shared.judge(request, arrivedAt)),
-      );
+      .then((mayExist) => (mayExist ? refusalIn(this.snapshot.judge(request, arrivedAt)) : { outcome: 'not_found' }));
   }
 
   add(request: HoldRequest, lane: Lane): Promise<Decision> {
@@ -87,20 +86,23 @@ export class SaleGate {
   }
 
   /** If any request is worth a statement, the rest of its batch rides along. */
-  async #admit(batch: Waiting[]): Promise<void> {
+  #admit(batch: Waiting[]): Promise<void> {
     let open = batch;
-    const pass = await this.#shared.admit(() => {
+    const stillWaiting = (): HoldRequest[] => {
       open = this.#undecided(open);
       // A wrong guess of plenty costs one statement, which a win has paid for.
-      return open.some(({ request, answer }) => answer === 'holder' || this.#hasPlenty(request)) ? [] : open;
+      const needsNoTicket = open.some(({ request, answer }) => answer === 'holder' || this.#hasPlenty(request));
+      return needsNoTicket ? [] : open.map(({ request }) => request);
+    };
+    return this.snapshot.admit(stillWaiting, (isElected) => {
+      if (isElected) return this.#decide(open, 'always');
+      return this.#decide(open, open.every(({ answer }) => answer === 'holder') ? 'never' : 'if_leased');
     });
-    if (pass.lock !== undefined) return this.#decide(open, pass, 'always');
-    return this.#decide(open, pass, open.every(({ answer }) => answer === 'holder') ? 'never' : 'if_leased');
   }
 
   /** Refuses whom the lease refuses, and returns the others. */
   #undecided(batch: Waiting[]): Waiting[] {
-    for (const waiting of batch) waiting.answer = this.#shared.judge(waiting.request, waiting.arrivedAt);
+    for (const waiting of batch) waiting.answer = this.snapshot.judge(waiting.request, waiting.arrivedAt);
     return batch.filter(({ answer }) => typeof answer === 'string');
   }
 
@@ -110,11 +112,11 @@ export class SaleGate {
     return lines.every(({ itemId, quantity }) => (win.free[itemId] ?? 0) >= quantity + PLENTY_UNITS);
   }
 
-  async #decide(batch: Waiting[], pass: Pass, wantsSnapshot: WantsSnapshot): Promise<void> {
+  async #decide(batch: Waiting[], wantsSnapshot: WantsSnapshot): Promise<void> {
     if (batch.length === 0) return;
     const askedAt = this.#context.runtime.now();
     const requests = batch.map(({ request }) => request);
-    const verdict = await this.#shared.run(pass, (refusedFromMemory) =>
+    const verdict = await this.snapshot.run(wantsSnapshot === 'always', (refusedFromMemory) =>
       reserve(this.#context, this.#saleId, requests, { refusedFromMemory, wantsSnapshot }),
     );
     const hasWon = verdict?.decisions.some(({ outcome }) => outcome === 'held');
