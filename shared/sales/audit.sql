@@ -21,42 +21,54 @@ with holds as (
 ), ledger as (
   select item_id, sum(stock_delta) as stock, sum(held_delta) as held, sum(sold_delta) as sold
   from breakwater.stock_ledger where sale_id = $1 group by item_id
+), counted as (
+  -- Each item three ways: by its counters, by the ledger and by the rows. Holds that are due are still among the held.
+  select id, position, item.stock, item.held, item.sold, coalesce(due, 0) as due,
+    coalesce(ledger.stock, 0) as ledger_stock, coalesce(ledger.held, 0) as ledger_held, coalesce(ledger.sold, 0) as ledger_sold,
+    coalesce(recounted.held, 0) as rows_held, coalesce(recounted.sold, 0) as rows_sold
+  from breakwater.sale_items item
+  left join ledger on ledger.item_id = item.id
+  left join recounted on recounted.item_id = item.id
+  where sale_id = $1
 )
 select
   array(
-    select json_build_object(
-      'id', id, 'due', coalesce(due, 0),
-      'counters', json_build_object('stock', item.stock, 'held', item.held, 'sold', item.sold),
-      'ledger', json_build_object(
-        'stock', coalesce(ledger.stock, 0), 'held', coalesce(ledger.held, 0), 'sold', coalesce(ledger.sold, 0)),
-      'rows', json_build_object('held', coalesce(recounted.held, 0), 'sold', coalesce(recounted.sold, 0)))
-    from breakwater.sale_items item
-    left join ledger on ledger.item_id = item.id
-    left join recounted on recounted.item_id = item.id
-    where sale_id = $1 order by position
+    select json_build_object('id', id, 'stock', ledger_stock,
+      'available', ledger_stock - (rows_held - due) - rows_sold, 'held', rows_held - due, 'sold', rows_sold)
+    from counted order by position
   ) as items,
   array(
-    select shopper_id from owned group by shopper_id having sum(held + sold) > sale.limit_per_shopper
-    union
-    -- Each sale of a group counts against its own limit, so the highest of those that a shopper has units in applies.
-    select shopper_id from breakwater.sales other join breakwater.reservations on sale_id = other.id
-    where other.limit_group = sale.limit_group and other.rehearsal = sale.rehearsal
-      and state in ('held', 'confirmed') and units > 0 and (state = 'confirmed' or expires_at > now())
-    group by shopper_id having bool_or(other.id = sale.id) and sum(units) > max(other.limit_per_shopper)
-    limit 100
-  ) as "overLimit",
-  array(
-    select distinct id::text from (
+    select format('Item "%s": %s.', id, problem) from counted, lateral (values
+      (1, rows_held + rows_sold > ledger_stock,
+        format('%s held and %s sold are more than its stock of %s', rows_held, rows_sold, ledger_stock)),
+      (2, stock <> ledger_stock, format('stock is %s by the ledger and %s by the counter', ledger_stock, stock)),
+      (3, rows_held <> ledger_held or rows_held <> held,
+        format('held is %s by the rows, %s by the ledger and %s by the counter', rows_held, ledger_held, held)),
+      (4, rows_sold <> ledger_sold or rows_sold <> sold,
+        format('sold is %s by the rows, %s by the ledger and %s by the counter', rows_sold, ledger_sold, sold))
+    ) checks (place, has_failed, problem)
+    where has_failed order by position, place
+  ) || array(
+    select format('Shopper "%s" is over the limit.', shopper_id) from (
+      select shopper_id from owned group by shopper_id having sum(held + sold) > sale.limit_per_shopper
+      union
+      -- Each sale of a group counts against its own limit, so the highest of those that a shopper has units in applies.
+      select shopper_id from breakwater.sales other join breakwater.reservations on sale_id = other.id
+      where other.limit_group = sale.limit_group and other.rehearsal = sale.rehearsal
+        and state in ('held', 'confirmed') and units > 0 and (state = 'confirmed' or expires_at > now())
+      group by shopper_id having bool_or(other.id = sale.id) and sum(units) > max(other.limit_per_shopper)
+    ) shoppers limit 100
+  ) || array(
+    select distinct format('Reservation %s and its order do not agree.', id) from (
       select id, item_id, quantity from reserved where state = 'confirmed'
       union all
       select reservation_id, item_id, -quantity from bought
     ) sides group by id, item_id having sum(quantity) <> 0 limit 100
-  ) as "unmatchedReservations",
-  array(
-    select distinct order_id::text from (
+  ) || array(
+    select distinct format('Order %s and its refunds do not agree.', order_id) from (
       select order_id, item_id, refunded, restocked from bought
       union all
       select order_id, item_id, -quantity, case when restock then -quantity else 0 end from returned
     ) sides group by order_id, item_id having sum(refunded) <> 0 or sum(restocked) <> 0 limit 100
-  ) as "unmatchedOrders"
+  ) as problems
 from breakwater.sales sale where id = $1
