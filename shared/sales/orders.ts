@@ -4,7 +4,7 @@ import type { Page, PageRequest } from '../runtime/pages.ts';
 import type { Stores } from '../stores.ts';
 import type { Customer, Order, OrderEvent, Payment, Refund, RefundInput } from './order-schema.ts';
 import { PolledReads } from './polled-reads.ts';
-import { type Ref, UUID, valuesOf } from './refs.ts';
+import { type Ref, UUID } from './refs.ts';
 import type { SaleChanges } from './sale-changes.ts';
 
 /** A payment that Breakwater took itself also says what it was for, which has to be what the hold costs. */
@@ -78,8 +78,9 @@ export class Orders {
   }
 
   /** Records a capture. Without an amount, it was of all that is due. */
-  markPaid(order: Ref, amount?: number, provider?: Order['provider']): Promise<CaptureOutcome> {
-    return call(this.#stores.database, 'mark_order_paid', [...valuesOf(order), amount, provider], PURCHASE);
+  async markPaid({ id, shopperId }: Ref, amount?: number, provider?: Order['provider']): Promise<CaptureOutcome> {
+    if (!UUID.test(id)) return { outcome: 'not_found' };
+    return call(this.#stores.database, 'mark_order_paid', [id, shopperId, amount, provider], PURCHASE);
   }
 
   async refund(order: Ref, key: string, refund: RefundInput & { revision?: string }): Promise<RefundOutcome> {
@@ -118,6 +119,11 @@ export class Orders {
     { cursor, limit }: PageRequest,
   ): Promise<Page<Order> | undefined> {
     return list(this.#stores.database, 'orders_of_sale', [saleId, shopperId, cursor ?? 0], limit);
+  }
+
+  /** In all real sales, newest first. */
+  ofShopper(shopperId: string, { cursor, limit }: PageRequest): Promise<Page<Order>> {
+    return list(this.#stores.database, 'orders_of_shopper', [shopperId, cursor], limit) as Promise<Page<Order>>;
   }
 
   /** The new orders and refunds of all real sales, after the cursor. */

@@ -5,8 +5,3 @@ export interface Ref {
   id: string;
   shopperId?: string;
 }
-
-/** The first two values of a statement about one reservation or order. An id that is no UUID matches no row. */
-export function valuesOf({ id, shopperId }: Ref): [string | null, string | null] {
-  return [UUID.test(id) ? id : null, shopperId ?? null];
-}

@@ -1,6 +1,7 @@
+import { list } from '../postgres/calls.ts';
 import { Fault } from '../runtime/fault.ts';
 import { Pacer } from '../runtime/pacer.ts';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Page, PageRequest } from '../runtime/pages.ts';
 import { andThen, type Soon } from '../runtime/soon.ts';
 import type { JobSignal } from '../schedule/job-signal.ts';
 import type { Stores } from '../stores.ts';
@@ -23,7 +24,7 @@ export type HandoffOutcome = Cancellation | { outcome: 'hold_lost' | 'hold_misma
 const READ = 'select breakwater.reservation_json(hold) as item from breakwater.reservations hold where id = any ($1)';
 
 export class Reservations {
-  readonly #runtime: Runtime;
+  readonly #stores: Stores;
   readonly #live: LiveSales;
   readonly #changes: SaleChanges;
   readonly #expiry: JobSignal;
@@ -32,7 +33,7 @@ export class Reservations {
   readonly #pacer = new Pacer({ perSecond: 2, burst: 10, maxKeys: 10_000 });
 
   constructor(stores: Stores, live: LiveSales, changes: SaleChanges, expiry: JobSignal) {
-    this.#runtime = stores.runtime;
+    this.#stores = stores;
     this.#live = live;
     this.#changes = changes;
     this.#expiry = expiry;
@@ -49,7 +50,7 @@ export class Reservations {
 
   /** A shopper who keeps asking in vain still gets true answers, but slowly. */
   async reserve(saleId: string, request: HoldRequest): Promise<Decision> {
-    const lane = this.#pacer.take(this.#runtime.now(), request.shopperId) ? 'fast' : 'slow';
+    const lane = this.#pacer.take(this.#stores.runtime.now(), request.shopperId) ? 'fast' : 'slow';
     try {
       const decision = await this.#live.get(saleId).add(request, lane);
       if (decision.outcome === 'held') {
@@ -69,6 +70,12 @@ export class Reservations {
     return this.#reads.read(ref);
   }
 
+  /** In all real sales, newest first. */
+  ofShopper(shopperId: string, { cursor, limit }: PageRequest): Promise<Page<Reservation>> {
+    const { database } = this.#stores;
+    return list(database, 'reservations_of_shopper', [shopperId, cursor], limit) as Promise<Page<Reservation>>;
+  }
+
   cancel(ref: Ref, { byShop = false } = {}): Promise<Cancellation> {
     return this.#changes.apply({ kind: 'cancel', ...ref, byShop });
   }
@@ -85,6 +92,6 @@ export class Reservations {
   }
 
   #count(outcome: string): void {
-    this.#runtime.metrics.add(`reservations{outcome="${outcome}"}`);
+    this.#stores.runtime.metrics.add(`reservations{outcome="${outcome}"}`);
   }
 }

@@ -4,7 +4,7 @@ import { Fault } from '../runtime/fault.ts';
 import type { Page, PageRequest } from '../runtime/pages.ts';
 import { outlastCopiesOfIds } from './gate/sale-ids.ts';
 import type { SaleChanges } from './sale-changes.ts';
-import { readSale, type SaleRecord, type SaleSearch, searchSales, stateAt } from './sale-records.ts';
+import { readSale, type SaleRecord, withState } from './sale-records.ts';
 import type { Movement, Sale, SaleInput, StockChange } from './sale-schema.ts';
 
 const MAX_EDIT_ATTEMPTS = 10;
@@ -42,13 +42,9 @@ export class SaleAdmin {
     this.#onChange = onChange;
   }
 
-  save(id: string, terms: SaleInput, dryRun = false): Promise<Saving> {
-    return this.#save(id, terms, { dryRun });
-  }
-
-  /** Never overwrites. A repeat with the same terms and key is `replayed`. */
-  create(id: string, terms: SaleInput, key = '', dryRun = false): Promise<Creation> {
-    return this.#save(id, terms, { createKey: key, dryRun });
+  /** With a `createKey` it never overwrites, and a repeat with the same terms and key is `replayed`. */
+  save(id: string, terms: SaleInput, condition: Omit<Condition, 'revision'>): Promise<Creation> {
+    return this.#save(id, terms, condition);
   }
 
   /** Saves the terms that `change` makes of the sale. If another edit comes between, it starts again from that. */
@@ -58,7 +54,7 @@ export class SaleAdmin {
     { ifMatch, dryRun }: { ifMatch?: string; dryRun?: boolean } = {},
   ): Promise<Saving | { outcome: 'not_found' | 'out_of_date' }> {
     for (let attempt = 0; attempt < MAX_EDIT_ATTEMPTS; attempt++) {
-      const sale = await this.read(id);
+      const sale = await readSale(this.#database, id);
       if (sale === undefined) return { outcome: 'not_found' };
       const { revision } = sale;
       if (ifMatch !== undefined && ifMatch !== String(revision)) return { outcome: 'out_of_date' };
@@ -86,16 +82,6 @@ export class SaleAdmin {
     return result;
   }
 
-  async read(id: string): Promise<Sale | undefined> {
-    const record = await readSale(this.#database, id);
-    return record && withState(record);
-  }
-
-  async list(search: SaleSearch): Promise<Page<Sale>> {
-    const { items, nextCursor } = await searchSales(this.#database, search);
-    return { items: items.map(withState), nextCursor };
-  }
-
   /** Oldest first. */
   ledger(id: string, { cursor, limit }: PageRequest): Promise<Page<Movement> | undefined> {
     return list(this.#database, 'ledger_of_sale', [id, cursor ?? 0], limit);
@@ -118,9 +104,4 @@ export class SaleAdmin {
     await this.#onChange(result.sale.id, result.sale);
     return { ...result, sale: withState(result.sale) } as Result;
   }
-}
-
-function withState(record: SaleRecord): Sale {
-  const { id, title, ...rest } = record;
-  return { id, title, state: stateAt(record, record.serverTime), ...rest };
 }

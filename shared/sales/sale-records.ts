@@ -35,6 +35,11 @@ export function stateAt({ startsAt, endsAt, paused }: Window, time: string): Sal
   return time < startsAt ? 'upcoming' : 'open';
 }
 
+export function withState(record: SaleRecord): Sale {
+  const { id, title, ...rest } = record;
+  return { id, title, state: stateAt(record, record.serverTime), ...rest };
+}
+
 /** What the public sees of a sale at that time, apart from its items. */
 export function summaryOf(sale: SaleRecord, serverTime: string): SaleSummary {
   const { id, title, startsAt, endsAt, currency, limitPerShopper, holdSeconds, extensionSeconds } = sale;
@@ -56,21 +61,21 @@ export function isAfter(cursor: string): (sale: SaleRecord) => boolean {
   };
 }
 
-export async function readSale(database: Database, id: string): Promise<SaleRecord | undefined> {
+export async function readSale(database: Database, id: string): Promise<Sale | undefined> {
   const [row] = await database.query<{ item: SaleRecord }>(READ, [id]);
-  return row?.item;
+  return row && withState(row.item);
 }
 
 /** The latest start first, or the soonest if only upcoming sales are asked for. Rehearsals are never listed. */
 export async function searchSales(
   database: Database,
   { cursor = '', limit, state, q }: SaleSearch,
-): Promise<Page<SaleRecord>> {
+): Promise<Page<Sale>> {
   const sql = state?.join() === 'upcoming' ? search('>', 'asc') : search('<', 'desc');
   const [, startsAtMs, id] = SALE_CURSOR.exec(cursor) ?? [];
   const rows = await database.query<{ item: SaleRecord }>(sql, [startsAtMs, id, state, q, limit + 1]);
   return toPage(
-    rows.map(({ item }) => ({ item, cursor: cursorOf(item) })),
+    rows.map(({ item }) => ({ item: withState(item), cursor: cursorOf(item) })),
     limit,
   );
 }

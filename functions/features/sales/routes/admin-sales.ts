@@ -60,10 +60,8 @@ export const save = route(
   },
   async ({ c, services: { sales }, params: { id }, query, headers, body, json, refuse }) => {
     refuseUnusableQueue(sales, body);
-    const terms = withAddress(c, body);
-    const result = await (headers['If-None-Match']
-      ? sales.admin.create(id, terms, headers['Idempotency-Key'], query.dryRun)
-      : sales.admin.save(id, terms, query.dryRun));
+    const createKey = headers['If-None-Match'] && (headers['Idempotency-Key'] ?? '');
+    const result = await sales.admin.save(id, withAddress(c, body), { ...query, createKey });
     if (!('sale' in result)) return refuseWith(refuse, result);
     return json(result.outcome === 'saved' ? 200 : 201, result.sale, replayHeaders(result.outcome));
   },

@@ -16,7 +16,7 @@ export const list = route(
     query: NumberedPage.extend(WhoseList),
     replies: { 200: pageOf(Order) },
   },
-  ({ services, caller, query }) => services.sales.history.orders(whoseList(caller, query), query),
+  ({ services, caller, query }) => services.sales.orders.ofShopper(whoseList(caller, query), query),
 );
 
 export const read = route(

@@ -74,7 +74,7 @@ export const list = route(
     query: ReservationPage.extend(WhoseList),
     replies: { 200: pageOf(Reservation) },
   },
-  ({ services, caller, query }) => services.sales.history.reservations(whoseList(caller, query), query),
+  ({ services, caller, query }) => services.sales.reservations.ofShopper(whoseList(caller, query), query),
 );
 
 export const read = route(

@@ -3,8 +3,10 @@ import { Name } from '../../../../shared/runtime/fields.ts';
 import { auditSale } from '../../../../shared/sales/audit.ts';
 import { Order } from '../../../../shared/sales/order-schema.ts';
 import { Reservation } from '../../../../shared/sales/reservation-schema.ts';
+import { readSale, searchSales } from '../../../../shared/sales/sale-records.ts';
 import { SaleReport } from '../../../../shared/sales/sale-report.ts';
 import { Audit, Movement, Sale, SaleState } from '../../../../shared/sales/sale-schema.ts';
+import { latestOfShopper } from '../../../../shared/sales/shopper-history.ts';
 import { IdParams, NumberedPage, PageQuery, pageOf } from '../../../http/fields.ts';
 import { route } from '../../../http/route.ts';
 import { NO_SALE, SalePage } from '../sale-terms.ts';
@@ -35,12 +37,12 @@ export const list = route(
     }),
     replies: { 200: pageOf(Sale) },
   },
-  ({ services, query }) => services.sales.admin.list(query),
+  ({ services, query }) => searchSales(services.database, query),
 );
 
 export const read = route(
   { ...onOneSale, path: '/v1/admin/sales/{id}', summary: 'A sale, from the database', replies: { 200: Sale } },
-  ({ services, params }) => services.sales.admin.read(params.id),
+  ({ services, params }) => readSale(services.database, params.id),
 );
 
 export const audit = route(
@@ -86,5 +88,5 @@ export const shopper = route(
     query: PageQuery.pick({ limit: true }),
     replies: { 200: z.object({ reservations: pageOf(Reservation), orders: pageOf(Order) }) },
   },
-  ({ services, params, query }) => services.sales.history.latest(params.shopperId, query.limit),
+  ({ services, params, query }) => latestOfShopper(services.database, params.shopperId, query.limit),
 );
