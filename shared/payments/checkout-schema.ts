@@ -26,4 +26,3 @@ export const CheckoutOptions = z
 export type CheckoutOptions = z.output<typeof CheckoutOptions>;
 
 export const CheckoutPage = z.object({ url: z.string() });
-export type CheckoutPage = z.output<typeof CheckoutPage>;

@@ -73,7 +73,11 @@ export class Entries {
   constructor(stores: Stores, options: EntriesOptions) {
     this.#stores = stores;
     this.#options = options;
-    this.#batchers = new LRUCache({ max: 256, memoMethod: (saleId) => this.#batcherFor(saleId) });
+    const limits = { ...LIMITS, timeoutMs: Math.max(10_000, stores.runtime.settings.timeoutMs) };
+    this.#batchers = new LRUCache({
+      max: 256,
+      memoMethod: (saleId) => new Batcher(stores.runtime, { ...limits, run: (batch) => this.#commit(saleId, batch) }),
+    });
     this.#reads = shopperReads(stores, LIMITS.what, 'current_entry');
   }
 
@@ -106,15 +110,6 @@ export class Entries {
     if (!reservation || stored.entry.state === 'lapsed' || stored.entry.state === 'left') return { outcome: 'done' };
     const result = await this.#options.sales.reservations.cancel({ id: reservation.id, shopperId });
     return result.outcome === 'already_paid' || result.outcome === 'in_checkout' ? result : { outcome: 'done' };
-  }
-
-  #batcherFor(saleId: string): Batcher<EntryRequest, Decision> {
-    const { runtime } = this.#stores;
-    return new Batcher(runtime, {
-      ...LIMITS,
-      run: (requests) => this.#commit(saleId, requests),
-      timeoutMs: Math.max(10_000, runtime.settings.timeoutMs),
-    });
   }
 
   async #commit(saleId: string, requests: EntryRequest[]): Promise<Decision[]> {

@@ -62,33 +62,29 @@ export class PublicDraws {
 
   async #read<Item>(
     name: string,
-    { saleId, queue, cursor = '0', limit }: DrawRequest,
+    request: DrawRequest,
     knownRows: number,
     options: ReadOptions,
   ): Promise<Page<Item> & { draw?: StoredDraw }> {
+    const { cursor = '0', limit } = request;
     // A cursor far past the end would otherwise be a block of its own. The status may be one block behind.
     const start = Math.floor(Math.min(Number(cursor), knownRows + BLOCK_ROWS) / BLOCK_ROWS) * BLOCK_ROWS;
-    const load = (): Promise<Block<Item> | null> =>
-      call(this.#stores.database, name, [saleId, start, BLOCK_ROWS], WRITE);
-    const block = (await this.#block(`${name} ${queue.commitment} ${start}`, load, options)) as Block<Item> | null;
+    const block = (await this.#block(name, request, start, options)) as Block<Item> | null;
     const page = toPage(block?.rows.filter((row) => Number(row.cursor) > Number(cursor)) ?? [], limit);
     if (block?.hasMore) page.nextCursor ??= String(start + BLOCK_ROWS);
     return { ...page, draw: block?.draw };
   }
 
-  async #block(
-    key: string,
-    load: () => Promise<Block<unknown> | null>,
-    { meter, skipMemory }: ReadOptions,
-  ): Promise<unknown> {
-    const { runtime } = this.#stores;
+  async #block(name: string, { saleId, queue }: DrawRequest, start: number, options: ReadOptions): Promise<unknown> {
+    const { database, runtime } = this.#stores;
+    const key = `${name} ${queue.commitment} ${start}`;
     const kept = this.#blocks.get(key);
-    if (kept !== undefined && !skipMemory && runtime.now() < kept.until) return kept.block;
+    if (kept !== undefined && !options.skipMemory && runtime.now() < kept.until) return kept.block;
     if (this.#loads.running(key) === undefined) {
-      meter?.admit();
-      meter?.charge(BLOCK_COSTS_READS);
+      options.meter?.admit();
+      options.meter?.charge(BLOCK_COSTS_READS);
     }
-    const block = await this.#loads.run(key, load);
+    const block = await this.#loads.run(key, () => call(database, name, [saleId, start, BLOCK_ROWS], WRITE));
     this.#blocks.set(key, { block, until: block?.draw?.seed ? Infinity : runtime.now() + RECENT_MS });
     return block;
   }

@@ -9,16 +9,9 @@ import { PublicDraws } from './public-draws.ts';
 import { Tickets } from './tickets.ts';
 
 /** The waiting room, the raffle and the waitlist. */
-export interface Queue {
-  entries: Entries;
-  tickets: Tickets;
-  challenges: Challenges;
-  offers: Offers;
-  draws: PublicDraws;
-  signal: JobSignal;
-}
+export type Queue = ReturnType<typeof createQueue>;
 
-export function createQueue(stores: Stores, sales: Sales, signer: Signer): Queue {
+export function createQueue(stores: Stores, sales: Sales, signer: Signer) {
   const signal = new JobSignal(stores, 'makeOffers');
   const tickets = new Tickets(signer);
   const offers = new Offers(stores, sales, signal);

@@ -1,13 +1,13 @@
+// Cloudflare Turnstile. `cData` belongs to one shopper in one sale, so a token is of no use to another.
 import { Fault, messageOf } from '../runtime/fault.ts';
-import type { Runtime } from '../runtime/runtime.ts';
 import { refuse } from '../runtime/setting-kinds.ts';
+import type { Settings } from '../runtime/settings.ts';
 import { hexDigest } from '../runtime/text.ts';
 import type { TurnstileWidget } from './entry-schema.ts';
 import { QUEUE_SETTINGS } from './settings.ts';
 
 const ACTION = 'breakwater-entry';
 const TIMEOUT_MS = 5000;
-const MAX_IN_FLIGHT = 1000;
 /** Cloudflare's dummy secret that passes every token, with an action, a cData and a host of its own. */
 const TEST_SECRET = '1x0000000000000000000000000000000AA';
 
@@ -19,52 +19,31 @@ interface SiteVerification {
   cdata?: string;
 }
 
-/** Cloudflare Turnstile. `cData` belongs to one shopper in one sale, so a token is of no use to another. */
-export class Turnstile {
-  readonly #runtime: Runtime;
-  /** By `cData`. Tokens are checked before the rate limit, so each shopper gets one check at a time. */
-  readonly #inFlight = new Set<string>();
+export function turnstileWidget(settings: Settings, cData: string): TurnstileWidget {
+  const { turnstileSiteKey } = settings.of(QUEUE_SETTINGS);
+  return { sitekey: turnstileSiteKey ?? refuse(QUEUE_SETTINGS.turnstileSiteKey.name, 'set'), action: ACTION, cData };
+}
 
-  constructor(runtime: Runtime) {
-    this.#runtime = runtime;
+export async function verifyTurnstile(settings: Settings, cData: string, token: string): Promise<boolean> {
+  const { turnstileSecretKey: secret, turnstileHostnames, turnstileVerifyUrl } = settings.of(QUEUE_SETTINGS);
+  if (secret === undefined) return false;
+  // A token verifies once. With the same key, the retry of a request whose reply was lost verifies again.
+  const body = new URLSearchParams({ secret, response: token, idempotency_key: await uuidOf(`${cData} ${token}`) });
+  const signal = AbortSignal.timeout(Math.max(TIMEOUT_MS, settings.timeoutMs));
+  const verification = await fetch(turnstileVerifyUrl, { method: 'POST', body, signal })
+    .then((response) => response.json() as Promise<SiteVerification>)
+    .catch((error: unknown) => {
+      throw new Fault('store_unavailable', `Turnstile failed: ${messageOf(error)}`, { cause: error });
+    });
+  const errors = verification['error-codes'] ?? [];
+  if (errors.includes('internal-error')) throw new Fault('store_unavailable', 'Turnstile had an internal error.');
+  if (errors.includes('invalid-input-secret')) {
+    throw new Fault('misconfigured', 'Turnstile does not accept TURNSTILE_SECRET_KEY.');
   }
-
-  widget(cData: string): TurnstileWidget {
-    const { turnstileSiteKey } = this.#runtime.settings.of(QUEUE_SETTINGS);
-    return { sitekey: turnstileSiteKey ?? refuse(QUEUE_SETTINGS.turnstileSiteKey.name, 'set'), action: ACTION, cData };
-  }
-
-  async verify(cData: string, token: string): Promise<boolean> {
-    const { turnstileSecretKey, turnstileHostnames } = this.#runtime.settings.of(QUEUE_SETTINGS);
-    if (turnstileSecretKey === undefined) return false;
-    if (this.#inFlight.has(cData) || this.#inFlight.size >= MAX_IN_FLIGHT) {
-      throw new Fault('overloaded', 'Turnstile is still checking other tokens.');
-    }
-    this.#inFlight.add(cData);
-    const asking = this.#ask(turnstileSecretKey, token, cData).finally(() => this.#inFlight.delete(cData));
-    const { success, action, cdata, hostname = '' } = await this.#runtime.share(asking);
-    if (turnstileSecretKey === TEST_SECRET) return success;
-    const isOurPage = turnstileHostnames.length === 0 || turnstileHostnames.includes(hostname);
-    return success && action === ACTION && cdata === cData && isOurPage;
-  }
-
-  async #ask(secret: string, token: string, cData: string): Promise<SiteVerification> {
-    const { settings } = this.#runtime;
-    // A token verifies once. With the same key, the retry of a request whose reply was lost verifies again.
-    const body = new URLSearchParams({ secret, response: token, idempotency_key: await uuidOf(`${cData} ${token}`) });
-    const signal = AbortSignal.timeout(Math.max(TIMEOUT_MS, settings.timeoutMs));
-    const verification = await fetch(settings.of(QUEUE_SETTINGS).turnstileVerifyUrl, { method: 'POST', body, signal })
-      .then((response) => response.json() as Promise<SiteVerification>)
-      .catch((error: unknown) => {
-        throw new Fault('store_unavailable', `Turnstile failed: ${messageOf(error)}`, { cause: error });
-      });
-    const errors = verification['error-codes'] ?? [];
-    if (errors.includes('internal-error')) throw new Fault('store_unavailable', 'Turnstile had an internal error.');
-    if (errors.includes('invalid-input-secret')) {
-      throw new Fault('misconfigured', 'Turnstile does not accept TURNSTILE_SECRET_KEY.');
-    }
-    return verification;
-  }
+  const { success, action, cdata, hostname = '' } = verification;
+  if (secret === TEST_SECRET) return success;
+  const isOurPage = turnstileHostnames.length === 0 || turnstileHostnames.includes(hostname);
+  return success && action === ACTION && cdata === cData && isOurPage;
 }
 
 /** In the form of version 4. */
