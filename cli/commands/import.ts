@@ -13,7 +13,6 @@ import { Failure, UsageFailure } from '../failure.ts';
 import { Batches } from '../import/batches.ts';
 import { checkFile } from '../import/check-file.ts';
 import { Progress } from '../import/progress.ts';
-import { sendBatches } from '../import/send-batches.ts';
 import { stopSignal } from '../stop-signal.ts';
 
 export const help = `Usage: breakwater import FILE [flags]
@@ -82,8 +81,7 @@ export async function run(args: string[]): Promise<number> {
       console.log(`The file is valid (${outcome.format}): ${contents}.${drafts} Nothing was written.`);
       return 0;
     }
-    const onProgress = (share: number): void => progress.show('Sending', share);
-    const changed = await sendBatches(api, batches.read(), { total: outcome.products, signal, onProgress });
+    const changed = await batches.sendTo(api, signal, (share) => progress.show('Sending', share));
     progress.clear();
     console.log(`Imported ${contents} (${outcome.format}); ${changed.toLocaleString('en')} new or changed.${drafts}`);
     return 0;

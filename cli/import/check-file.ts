@@ -1,7 +1,8 @@
 import { open } from 'node:fs/promises';
 import { type Reading, type ReadOutcome, readCatalog } from '../../shared/catalog/import/read-catalog.ts';
+import type { RowGroups } from '../../shared/catalog/import/rows.ts';
 import { Failure } from '../failure.ts';
-import { RowsOnDisk } from './rows-on-disk.ts';
+import { rowsOnDisk } from './rows-on-disk.ts';
 
 export interface Check extends Omit<Reading, 'maxRows' | 'createGroups'> {
   scratchDir: string;
@@ -21,8 +22,7 @@ export async function checkFile(path: string, { scratchDir, onProgress, ...readi
         onProgress('Reading', stats.size > 0 ? stream.bytesRead / stats.size : 0);
       }
     }
-    const createGroups = (): RowsOnDisk =>
-      new RowsOnDisk(scratchDir, stats.size, (share) => onProgress('Checking', share));
+    const createGroups = (): RowGroups => rowsOnDisk(scratchDir, stats.size, (share) => onProgress('Checking', share));
     return await readCatalog(chunks(), { ...reading, maxRows: Number.POSITIVE_INFINITY, createGroups });
   } finally {
     await file.close();

@@ -60,6 +60,7 @@ export const ProductInput = z
   .meta({ id: 'ProductInput' });
 
 export type ProductInput = z.output<typeof ProductInput>;
+export type ImportedProduct = ProductInput & { id: string };
 
 export const Product = z.object({ id: Id, ...fields, version: z.int() }).meta({ id: 'Product' });
 
