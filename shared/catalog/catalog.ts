@@ -19,7 +19,7 @@ import {
   toDocument,
 } from './product-document.ts';
 import { productIdProblem } from './product-ids.ts';
-import type { ProductInput } from './product-schema.ts';
+import type { ImportedProduct, ProductInput } from './product-schema.ts';
 
 export interface Saved {
   id: string;
@@ -118,7 +118,7 @@ export class Catalog {
   }
 
   /** All or nothing. A product that is already as given keeps its version and its place in the cache. */
-  async saveMany(products: (ProductInput & { id: string })[]): Promise<{ changed: number }> {
+  async saveMany(products: ImportedProduct[]): Promise<{ changed: number }> {
     // In one order, so that two imports cannot deadlock, and in slices, so that no statement needs much memory.
     const sorted = products.toSorted((a, b) => (a.id < b.id ? -1 : 1));
     const changed = await this.#database

@@ -3,27 +3,13 @@ import { productIdProblem } from '../product-ids.ts';
 import { ProductInput } from '../product-schema.ts';
 import type { Cells } from './cells.ts';
 import { quote } from './findings.ts';
-import type { Format } from './formats/format.ts';
-import type { ImportOptions } from './options.ts';
+import type { Intake } from './intake.ts';
 import { FIELDS, type Group, MAX_GROUP_ROWS, type Row } from './rows.ts';
 import { finishVariants } from './variants.ts';
 
-export type ImportedProduct = ProductInput & { id: string };
-
-interface Context {
-  cells: Cells;
-  /** Missing in a file of whole products. */
-  format: Format | undefined;
-  options: ImportOptions;
-  runtime: Runtime;
-}
-
 /** Makes a product of its rows, and holds it to the rules of any other write. Undefined after it has reported why not. */
-export function assemble(
-  id: string,
-  rows: Group,
-  { cells, format, options, runtime }: Context,
-): ImportedProduct | undefined {
+export function assemble(id: string, rows: Group, intake: Intake, runtime: Runtime): ProductInput | undefined {
+  const { cells, layout } = intake;
   const [first, second] = rows;
   if (rows.length > MAX_GROUP_ROWS)
     return cells.fail(first, 'id', `Over ${MAX_GROUP_ROWS} rows have the id ${quote(id)}.`);
@@ -33,28 +19,23 @@ export function assemble(
 
   if (rows.some((row) => row.product)) {
     if (second) return cells.fail(second, undefined, `The same product as in row ${first.number}.`);
-    return idProblem ? undefined : check(id, { currency: options.currency, ...first.product }, () => first, cells);
+    return idProblem ? undefined : check({ currency: cells.options.currency, ...first.product }, () => first, cells);
   }
 
   const currency = cells.currency(rows);
-  const draft = currency && format?.draft(rows, currency, cells);
+  const draft = currency && layout.format.draft(rows, currency, cells);
   if (!draft) return undefined;
   if (draft.title === undefined) cells.fail(first, 'title', `The product ${quote(id)} has no title.`);
   const variants = finishVariants(draft.variants, cells);
   const product = { ...draft, currency: currency.code, images: [...new Set(draft.images)], variants };
   if (cells.errors.count > errorsBefore) return undefined;
   const titleRow = rows.find((row) => row.title === draft.title) ?? first;
-  return check(id, product, (variantAt) => draft.variants[variantAt]?.row ?? titleRow, cells);
+  return check(product, (variantAt) => draft.variants[variantAt]?.row ?? titleRow, cells);
 }
 
-function check(
-  id: string,
-  input: object,
-  rowOf: (variantAt: number) => Row,
-  cells: Cells,
-): ImportedProduct | undefined {
+function check(input: object, rowOf: (variantAt: number) => Row, cells: Cells): ProductInput | undefined {
   const { data, error } = ProductInput.safeParse(input);
-  if (data) return { ...data, id };
+  if (data) return data;
   for (const { path, message } of error.issues) {
     const [key, variantAt, variantKey] = path;
     const isOfVariant = key === 'variants' && typeof variantAt === 'number';

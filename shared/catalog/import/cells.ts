@@ -1,6 +1,7 @@
+import type { Runtime } from '../../runtime/runtime.ts';
 import { CURRENCY_RULE, type Currency, findCurrency } from './currencies.ts';
-import type { ShopTime } from './dates.ts';
-import { type Finding, Findings, quote, Unreadable } from './findings.ts';
+import { type ShopTime, shopTime } from './dates.ts';
+import { type Finding, Findings, quote } from './findings.ts';
 import { Numbers, type Parsed } from './numbers.ts';
 import type { ImportOptions } from './options.ts';
 import type { Field, Group, Row } from './rows.ts';
@@ -10,11 +11,12 @@ const YES =
   /^(?:active|publish|published|visible|catalog|search|enabled|true|yes|y|1|wahr|vrai|verdadero|vero|waar|verdadeiro)$/;
 const NO =
   /^(?:draft|archived|unlisted|inactive|private|pending|future|trash|hidden|staging|disabled|false|no|n|0|[-−]1|2|falsch|faux|falso|onwaar)$/;
-const NO_CURRENCY = 'names no currency. Set the option "currency" to a code such as USD.';
+export const NO_CURRENCY = 'names no currency. Set the option "currency" to a code such as USD.';
 const STATUS_FIELDS = ['status', 'published', 'visibility'] as const;
 
 /** Turns the cells of one file into values. A cell that will not turn is reported, and reading goes on. */
 export class Cells {
+  readonly options: ImportOptions;
   readonly errors: Findings;
   readonly warnings = new Findings();
   readonly time: ShopTime;
@@ -23,17 +25,12 @@ export class Cells {
   /** Whether findings name the row's id, since its number may not tell it from others. */
   namesItems = false;
   readonly #numbers: Numbers;
-  readonly #currency: string;
 
-  constructor({ currency = '', decimal }: ImportOptions, time: ShopTime, errors: Findings) {
+  constructor(options: ImportOptions, runtime: Runtime, errors: Findings) {
+    this.options = options;
     this.errors = errors;
-    this.time = time;
-    this.#numbers = new Numbers(decimal);
-    this.#currency = currency;
-  }
-
-  has(field: Field): boolean {
-    return this.headers.has(field);
+    this.time = shopTime(runtime.now(), options.timeZone ?? runtime.settings.timeZone);
+    this.#numbers = new Numbers(options.decimal);
   }
 
   fail(row: Row, field: Field | undefined, message: string): undefined {
@@ -46,7 +43,7 @@ export class Cells {
 
   observePrices(row: Row): void {
     for (const price of [row.price, row.salePrice, row.compareAtPrice]) {
-      if (price) this.#numbers.observe(price, findCurrency(row.currency ?? this.#currency));
+      if (price) this.#numbers.observe(price, findCurrency(row.currency ?? this.options.currency ?? ''));
     }
   }
 
@@ -55,14 +52,9 @@ export class Cells {
     return this.#agreed(rows, field, (row) => row[field]);
   }
 
-  checkCurrencyIsGiven(): void {
-    if (this.#currency || this.has('currency')) return;
-    throw new Unreadable({ message: `The file ${NO_CURRENCY}` });
-  }
-
   currency(rows: Group): Currency | undefined {
-    const code = this.#agreed(rows, 'currency', (row) => row.currency?.toUpperCase()) ?? this.#currency;
-    if (code === '') return this.fail(rows[0], 'currency', `The row ${NO_CURRENCY}`);
+    const code = this.#agreed(rows, 'currency', (row) => row.currency?.toUpperCase()) ?? this.options.currency;
+    if (!code) return this.fail(rows[0], 'currency', `The row ${NO_CURRENCY}`);
     return findCurrency(code) ?? this.fail(rows[0], 'currency', `The currency ${CURRENCY_RULE}, not ${quote(code)}.`);
   }
 

@@ -2,7 +2,6 @@ import { CsvError, parse } from 'csv-parse/stream';
 import { CSV_SYNTAX, findHeader } from './csv-header.ts';
 import { Unreadable } from './findings.ts';
 import type { Intake } from './intake.ts';
-import type { ImportOptions } from './options.ts';
 import { withStandardQuotes } from './php-quotes.ts';
 import { MAX_ROW_LENGTH, type Text } from './text.ts';
 
@@ -13,9 +12,9 @@ const SYNTAX_PROBLEMS: Record<string, string> = {
   CSV_MAX_RECORD_SIZE: 'The row is over 1 MB. Is a quote (") left open?',
 };
 
-export async function readCsv(text: Text, options: ImportOptions, intake: Intake): Promise<void> {
+export async function readCsv(text: Text, intake: Intake): Promise<void> {
   const head = new TextEncoder().encode(text.head);
-  const { layout, delimiter, row: headerRow, startByte } = findHeader(head, options);
+  const { layout, delimiter, row: headerRow, startByte } = findHeader(head, intake.cells.options);
   intake.useLayout(layout, headerRow);
   const width = layout.headers.length;
   // Programs that write tabs seldom quote, so `27" screen` stands bare in their cells.

@@ -1,10 +1,11 @@
 import { MAX_JSON_DEPTH } from '../../runtime/json-value.ts';
 import { UNSTORABLE } from '../../runtime/text.ts';
-import type { Cells } from './cells.ts';
+import { type Cells, NO_CURRENCY } from './cells.ts';
 import { quote, Unreadable } from './findings.ts';
 import { orphanProblem, woocommerce } from './formats/woocommerce.ts';
-import type { Layout } from './layout.ts';
+import { Layout, MAX_COLUMNS } from './layout.ts';
 import { FIELDS, type Group, type Row, type RowGroups } from './rows.ts';
+import { refuseHeader } from './suggest-columns.ts';
 import { isDecisive, UNREAD_BUT_DECISIVE } from './unread-columns.ts';
 
 const SUSPECT = /[\0\p{Cs}\ufffd]/u;
@@ -14,8 +15,8 @@ const MAX_DEPTH = 3 + MAX_JSON_DEPTH;
 
 /** Files each row under the product that it belongs to. */
 export class Intake {
-  /** Missing until a header is found, and in a file of whole products. */
-  layout: Layout | undefined;
+  /** It has no columns until a header is found, nor in a file of whole products. */
+  layout = new Layout([], {});
   readonly cells: Cells;
   readonly #maxRows: number;
   readonly #byId: RowGroups;
@@ -23,6 +24,9 @@ export class Intake {
   readonly #bySku: RowGroups;
   /** The places of unread columns that refuse the file as soon as they hold a value. */
   #decisive = new Set<number>();
+  /** The place of each name that keyed rows have used. */
+  readonly #keys = new Map<string, number>();
+  #headerRow: number | undefined;
 
   constructor(cells: Cells, createGroups: () => RowGroups, maxRows: number) {
     this.cells = cells;
@@ -37,13 +41,15 @@ export class Intake {
       throw new Unreadable({ row, message: `${NOT_STORABLE} If the file is UTF-16, set the option "charset".` });
     }
     // Keyed rows bring a longer header again and again, and only its new columns need a look.
-    const known = this.layout?.headers.length ?? 0;
+    const known = this.layout.headers.length;
     const isNew = (at: number): boolean => at >= known && isDecisive(layout.headers[at] ?? '');
     this.#decisive = new Set(layout.unexplainedPlaces().filter((at) => this.#decisive.has(at) || isNew(at)));
+    this.#headerRow ??= row;
     this.layout = layout;
     this.cells.headers = layout.headersByField();
     // A feed's prices name their own currency.
-    if (layout.format.name !== 'feed') this.cells.checkCurrencyIsGiven();
+    const hasCurrency = this.cells.options.currency || layout.has('currency') || layout.format.name === 'feed';
+    if (!hasCurrency) throw new Unreadable({ message: `The file ${NO_CURRENCY}` });
   }
 
   checkRowCount(number: number): void {
@@ -57,8 +63,7 @@ export class Intake {
   }
 
   addCells(number: number, texts: string[]): void {
-    const { cells } = this;
-    const layout = this.layout as Layout;
+    const { cells, layout } = this;
     const row = layout.read(number, texts);
     if (texts.some((text) => SUSPECT.test(text))) this.#checkText(row);
     for (const at of this.#decisive) {
@@ -76,6 +81,23 @@ export class Intake {
     }
   }
 
+  /** A row that names its own cells, as in JSON and XML. The header grows as new names appear. */
+  addKeyed(row: number, entries: Iterable<[key: string, text: string]>): void {
+    const keys = this.#keys;
+    const texts: string[] = [];
+    for (const [key, text] of entries) {
+      if (!keys.has(key)) keys.set(key, keys.size);
+      texts[keys.get(key) ?? 0] = text;
+    }
+    if (keys.size > MAX_COLUMNS) throw new Unreadable({ row, message: `A file may have ${MAX_COLUMNS} keys at most.` });
+    if (this.#headerRow === undefined || keys.size > this.layout.headers.length) {
+      const layout = new Layout([...keys.keys()], this.cells.options);
+      if (layout.missingFields.includes('id')) throw refuseHeader(layout, row, this.cells.options);
+      this.useLayout(layout, row);
+    }
+    this.addCells(row, texts);
+  }
+
   addProduct(number: number, product: { id?: unknown; variants: unknown }): void {
     const row = { number, product };
     if (typeof product.id !== 'string') this.refuseRow(number, 'The product needs an "id", as a string.');
@@ -85,14 +107,16 @@ export class Intake {
 
   /** Call once, after the last row. */
   async forEachProduct(visit: (rows: Group, id: string) => void): Promise<void> {
+    const { cells, layout } = this;
+    // Any key but the id may first appear in the last row.
+    if (this.#headerRow && layout.gaps.length > 0) throw refuseHeader(layout, this.#headerRow, cells.options);
     await this.#bySku.drain((rows, sku) => {
       const [parent, twin] = rows.filter((row) => row.parent === undefined);
       for (const row of rows) {
         if (row.parent === undefined) continue;
-        if (parent?.id === undefined) this.cells.fail(row, 'parent', orphanProblem(row));
+        if (parent?.id === undefined) cells.fail(row, 'parent', orphanProblem(row));
         else if (!twin) this.#byId.add(parent.id, row);
-        else
-          this.cells.fail(row, 'parent', `Rows ${parent.number} and ${twin.number} both have the SKU ${quote(sku)}.`);
+        else cells.fail(row, 'parent', `Rows ${parent.number} and ${twin.number} both have the SKU ${quote(sku)}.`);
       }
     });
     await this.#byId.drain(visit);

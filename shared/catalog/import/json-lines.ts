@@ -1,7 +1,6 @@
 import { messageOf } from '../../runtime/fault.ts';
 import { quote, Unreadable } from './findings.ts';
 import type { Intake } from './intake.ts';
-import { KeyedRows } from './keyed-rows.ts';
 import type { ImportOptions } from './options.ts';
 import { MAX_ROW_LENGTH, type Text } from './text.ts';
 
@@ -9,35 +8,24 @@ const ONE_PER_LINE = "JSON Lines has one whole object on each line; `jq -c '.[]'
 
 type Entry = [key: string, value: unknown];
 
-/** Also under a comment or a title, which is then refused by its line. No line of a CSV file begins with `{"key`. */
-export function looksLikeJson({ head }: Text): boolean {
-  return /^\s*(?:\{|\[\s*[{\]])/.test(head) || /^\{ ?"\w/m.test(head);
-}
-
 /** A line with `variants` is a whole product. Any other is a row, whose keys are its columns. */
-export async function readJsonLines(text: Text, options: ImportOptions, intake: Intake): Promise<void> {
+export async function readJsonLines(text: Text, intake: Intake): Promise<void> {
   if (/^\s*\[/.test(text.head)) throw new Unreadable({ message: `The file is a JSON array. ${ONE_PER_LINE}.` });
-  const rows = new KeyedRows(options, intake);
-
-  function takeRow(row: number, entries: Entry[]): void {
-    const [rounded] = entries.find(([, value]) => typeof value === 'number' && Math.abs(value) >= 2 ** 53) ?? [];
-    if (rounded === undefined)
-      rows.add(
-        row,
-        entries.map(([key, value]) => [key, cellOf(value, options)]),
-      );
-    else intake.refuseRow(row, `The number in ${quote(rounded)} is too long to be exact. Put it in quotes.`);
-  }
-
   await forEachLine(text, (line, number) => {
     intake.checkRowCount(number);
     if (line.trim() === '') return;
     const parsed = parseObject(line);
     if (typeof parsed === 'string') intake.refuseRow(number, `${parsed}. ${ONE_PER_LINE}.`);
     else if ('variants' in parsed) intake.addProduct(number, parsed);
-    else takeRow(number, Object.entries(parsed).flatMap(flatten));
+    else addRow(number, Object.entries(parsed).flatMap(flatten), intake);
   });
-  rows.end();
+}
+
+function addRow(row: number, entries: Entry[], intake: Intake): void {
+  const [rounded] = entries.find(([, value]) => typeof value === 'number' && Math.abs(value) >= 2 ** 53) ?? [];
+  const cells = entries.map(([key, value]): [string, string] => [key, cellOf(value, intake.cells.options)]);
+  if (rounded === undefined) intake.addKeyed(row, cells);
+  else intake.refuseRow(row, `The number in ${quote(rounded)} is too long to be exact. Put it in quotes.`);
 }
 
 async function forEachLine({ head, rest }: Text, visit: (line: string, number: number) => void): Promise<void> {

@@ -1,17 +1,17 @@
 import type { Runtime } from '../../runtime/runtime.ts';
-import { assemble, type ImportedProduct } from './assemble.ts';
+import type { ImportedProduct } from '../product-schema.ts';
+import { assemble } from './assemble.ts';
 import { Cells } from './cells.ts';
 import { readCsv } from './csv.ts';
-import { shopTime } from './dates.ts';
 import { Findings, Unreadable } from './findings.ts';
 import { Intake } from './intake.ts';
-import { looksLikeJson, readJsonLines } from './json-lines.ts';
+import { readJsonLines } from './json-lines.ts';
 import type { ImportOptions } from './options.ts';
 import type { ImportReport, RefusedImport } from './report.ts';
 import type { RowGroups } from './rows.ts';
 import { type Bytes, openText } from './text.ts';
 import { layoutWarnings } from './unread-columns.ts';
-import { looksLikeXml, readXmlFeed } from './xml-feed.ts';
+import { readXmlFeed } from './xml-feed.ts';
 
 export interface Reading {
   options: ImportOptions;
@@ -44,30 +44,28 @@ async function readProducts(bytes: Bytes, reading: Reading, errors: Findings): P
   const { runtime, maxRows, createGroups, onProduct } = reading;
   const text = await openText(bytes, reading.options.charset);
   if (text.head.trim() === '') throw new Unreadable({ message: 'The file is empty.' });
-  const read = looksLikeXml(text) ? readXmlFeed : looksLikeJson(text) ? readJsonLines : readCsv;
-  const options = read === readJsonLines ? jsonOptions(reading.options) : reading.options;
-  const cells = new Cells(options, shopTime(runtime.now(), options.timeZone ?? runtime.settings.timeZone), errors);
+  const [read, options] = readerOf(text.head, reading.options);
+  const cells = new Cells(options, runtime, errors);
   const intake = new Intake(cells, createGroups, maxRows);
-  await read(text, options, intake);
+  await read(text, intake);
 
-  const { layout } = intake;
   const counts = { products: 0, drafts: 0, variants: 0 };
   const currencies = new Set<string>();
   await intake.forEachProduct((rows, id) => {
-    const product = assemble(id, rows, { cells, format: layout?.format, options, runtime });
+    const product = assemble(id, rows, intake, runtime);
     if (!product || errors.count > 0) return;
     counts.products++;
     if (product.status === 'draft') counts.drafts++;
     counts.variants += product.variants.length;
     currencies.add(product.currency);
-    onProduct(product);
+    onProduct({ ...product, id });
   });
   if (counts.products + errors.count === 0) errors.add({ message: 'The file has no rows of products.' });
 
   const { warnings } = cells;
-  for (const message of layout ? layoutWarnings(layout) : []) warnings.add({ message });
+  for (const message of layoutWarnings(intake.layout)) warnings.add({ message });
   return {
-    format: layout?.format.name ?? 'plain',
+    format: intake.layout.format.name,
     ...counts,
     currencies: [...currencies].sort(),
     warnings: warnings.listed,
@@ -75,7 +73,11 @@ async function readProducts(bytes: Bytes, reading: Reading, errors: Findings): P
   };
 }
 
-/** Keys may first appear on any line, so they cannot tell a format. */
-function jsonOptions(options: ImportOptions): ImportOptions {
-  return { ...options, format: options.format ?? 'plain', decimal: options.decimal ?? 'point' };
+function readerOf(head: string, options: ImportOptions): [typeof readCsv, ImportOptions] {
+  if (/^\s*<[?!a-z]/i.test(head)) return [readXmlFeed, { ...options, format: 'feed' }];
+  // Also under a comment or a title, which is then refused by its line. No line of a CSV file begins with `{"key`.
+  const isJson = /^\s*(?:\{|\[\s*[{\]])/.test(head) || /^\{ ?"\w/m.test(head);
+  if (!isJson) return [readCsv, options];
+  // Keys may first appear on any line, so they cannot tell a format.
+  return [readJsonLines, { ...options, format: options.format ?? 'plain', decimal: options.decimal ?? 'point' }];
 }

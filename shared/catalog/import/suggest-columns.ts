@@ -8,7 +8,7 @@ const MAX_LISTED_HEADERS = 60;
 const MAX_HEADER_LENGTH = 80;
 
 // Tried in this order on each header, so "sale price" comes before "price". No column is read on their word.
-const HINTS: [Field, RegExp][] = [
+const HINTS: [Field | `option.${string}`, RegExp][] = [
   [
     'saleStarts',
     /(angebot|promo|rebaj|offerta|actieprijs).*(beginn|start|inizi|começa)|(début|empieza|inizi).*(promo|rebaj|offert)/,
@@ -44,12 +44,10 @@ const HINTS: [Field, RegExp][] = [
     'stock',
     /^(lager|lagerbestand|bestand|menge|stock|quantité|inventario|existencias|magazzino|voorraad|estoque|onhand|запасы|在庫|库存)$/,
   ],
-];
-const ATTRIBUTE = /att?ribut|eigenschap|атрибут|属性/;
-const OPTION_HINTS: [string, RegExp][] = [
   ['option.Size', /^(größe|grösse|taille|talla|taglia|maat|tamanho)$/],
   ['option.Color', /^(farbe|couleur|colore|kleur|cor)$/],
 ];
+const ATTRIBUTE = /att?ribut|eigenschap|атрибут|属性/;
 
 /** The field that a header probably means, in the languages that shops export most. */
 export function guessField(header: string): string | undefined {
@@ -58,7 +56,7 @@ export function guessField(header: string): string | undefined {
   const number = ATTRIBUTE.test(key) ? /\d+/.exec(key)?.[0] : undefined;
   if (number && /wert|val|waarde|значени|値|值/.test(key)) return `option${number}Value`;
   if (number && /nam|nom|naam|названи|имя|名/.test(key)) return `option${number}Name`;
-  return [...HINTS, ...OPTION_HINTS].find(([, hint]) => hint.test(key))?.[0];
+  return HINTS.find(([, hint]) => hint.test(key))?.[0];
 }
 
 /** The refusal of a header with gaps, with the mapping that would probably close them. */

@@ -34,6 +34,7 @@ export function isDecisive(header: string): boolean {
 
 /** What the file lacks, and what it has that is not imported. */
 export function layoutWarnings(layout: Layout): string[] {
+  if (layout.headers.length === 0) return [];
   const { name } = layout.format;
   const gives = (field: Field): boolean => layout.has(field);
   const absent = Object.keys(OPTIONAL).filter(

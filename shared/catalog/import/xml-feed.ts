@@ -1,8 +1,6 @@
 import { SaxesParser } from 'saxes';
 import { quote, Unreadable } from './findings.ts';
 import type { Intake } from './intake.ts';
-import { KeyedRows } from './keyed-rows.ts';
-import type { ImportOptions } from './options.ts';
 import { MAX_ROW_LENGTH, type Text } from './text.ts';
 
 const MAX_DEPTH = 32;
@@ -19,13 +17,8 @@ interface Item {
   elements: Map<string, Set<string>>;
 }
 
-export function looksLikeXml({ head }: Text): boolean {
-  return /^\s*<[?!a-z]/i.test(head);
-}
-
 /** A merchant feed in RSS or Atom. Each item is a row, numbered by its line, and its elements are the columns. */
-export async function readXmlFeed({ head, rest }: Text, options: ImportOptions, intake: Intake): Promise<void> {
-  const rows = new KeyedRows({ ...options, format: 'feed' }, intake);
+export async function readXmlFeed({ head, rest }: Text, intake: Intake): Promise<void> {
   // A whole feed may stand on one line.
   intake.cells.namesItems = true;
   const parser = new SaxesParser();
@@ -53,7 +46,7 @@ export async function readXmlFeed({ head, rest }: Text, options: ImportOptions, 
       item.elements.set(name, (item.elements.get(name) ?? new Set<string>()).add(text.trim()));
     } else if (item?.depth === depth) {
       intake.checkRowCount(++count);
-      rows.add(item.line, cellsOf(item, intake));
+      intake.addKeyed(item.line, cellsOf(item, intake));
       [item, lastItemEnd] = [undefined, parser.position];
     }
     depth--;
@@ -64,7 +57,6 @@ export async function readXmlFeed({ head, rest }: Text, options: ImportOptions, 
     if (parser.write(chunk).position - lastItemEnd > MAX_ROW_LENGTH) refuse('The item is over 1 MB.');
   }
   parser.close();
-  rows.end();
 }
 
 /** `g:title` wins over the `title` of RSS or Atom. */

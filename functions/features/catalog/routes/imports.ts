@@ -1,12 +1,12 @@
 import type { Context } from 'hono';
 import * as z from 'zod';
-import type { ImportedProduct } from '../../../../shared/catalog/import/assemble.ts';
 import { describeFinding } from '../../../../shared/catalog/import/findings.ts';
 import { ImportOptions } from '../../../../shared/catalog/import/options.ts';
 import { readCatalog } from '../../../../shared/catalog/import/read-catalog.ts';
 import { ImportReport, type RefusedImport } from '../../../../shared/catalog/import/report.ts';
 import { RowsInMemory } from '../../../../shared/catalog/import/rows.ts';
 import { binaryProblem } from '../../../../shared/catalog/import/text.ts';
+import type { ImportedProduct } from '../../../../shared/catalog/product-schema.ts';
 import { route } from '../../../http/route.ts';
 
 export const tag = 'Import';

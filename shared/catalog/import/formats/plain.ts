@@ -31,7 +31,7 @@ export const plain: Format = {
   },
   optionColumns: ['Color', 'Colour', 'Size', 'Material', 'Style', 'Variant'],
 
-  ownerOf: (row, cells) => ({ id: cells.has('id') ? row.id : idFrom(row.sku) }),
+  ownerOf: (row, cells) => ({ id: cells.headers.has('id') ? row.id : idFrom(row.sku) }),
 
   draft(rows, currency, cells) {
     const optionsOf = optionReader(rows, cells);

@@ -39,7 +39,7 @@ export const shopify: Format = {
     const optionsOf = optionReader(rows, cells);
     const variants = rows.filter(isVariant).map((row): DraftVariant => {
       // An export has a quantity of 0 for what nothing tracks.
-      const stock = cells.has('tracked') && !row.tracked ? undefined : cells.whole(row, 'stock');
+      const stock = cells.headers.has('tracked') && !row.tracked ? undefined : cells.whole(row, 'stock');
       const variant = { row, ...pricesOf(row, currency, cells), stock };
       const options = optionsOf(row);
       // Shopify's way to say that a product has no options.
