@@ -27,6 +27,8 @@ export interface Saved {
   document: ProductDocument;
 }
 
+type PageRow = ProductRow & { may_fit: true; isLast: boolean };
+
 const FIELDS = 'title, description, status, category, brand, images, currency, variants, attributes';
 const INCOMING = FIELDS.replace(/\w+/g, 'excluded.$&');
 const STORED = FIELDS.replace(/\w+/g, 'product.$&');
@@ -89,8 +91,8 @@ export class Catalog {
     });
     this.categories = new Categories(database, caches, expiry);
     this.batches = new ProductBatches(database, caches, expiry, this.products);
-    const { products, batches, categories } = this;
-    this.listing = new Listing({ database, caches, expiry, secrets, products, batches, categories });
+    const { products, categories } = this;
+    this.listing = new Listing({ database, caches, expiry, secrets, products, categories });
   }
 
   async find(id: string): Promise<ProductDocument | undefined> {
@@ -99,8 +101,8 @@ export class Catalog {
 
   /** The JSON of a page in order of id, drafts included. `search` is a part of the id or the title. */
   async listAll(after: string, limit: number, search = ''): Promise<string> {
-    const rows = await this.#database.query<ProductRow & { isLast: boolean }>(PAGE, [after, limit, search], WRITE);
-    const documents = rows.map(toDocument);
+    const rows = await this.#database.query<PageRow>(PAGE, [after, limit, search], WRITE);
+    const documents = rows.map(({ may_fit, isLast, ...row }) => toDocument(row));
     const count = countFitting(documents);
     const end = rows[count - 1];
     return listBody(documents.slice(0, count), end === undefined || end.isLast ? null : end.id);
@@ -146,12 +148,13 @@ export class Catalog {
   }
 
   async #write(statement: string, values: unknown[]): Promise<Saved | undefined> {
-    const [row] = await this.#database
+    const [written] = await this.#database
       .query<ProductRow & { isNew: boolean }>(statement, values, WRITE)
       .catch(explainSize);
-    if (row === undefined) return undefined;
+    if (written === undefined) return undefined;
     await this.#caches.settle();
-    return { id: row.id, isNew: row.isNew, document: toDocument(row) };
+    const { isNew, ...row } = written;
+    return { id: row.id, isNew, document: toDocument(row) };
   }
 
   async #select(condition: string, values: unknown[]): Promise<[string, ProductDocument][]> {

@@ -4,12 +4,10 @@ import type { Caches } from '../cache/caches.ts';
 import type { Expiry } from '../cache/options.ts';
 import type { Database } from '../postgres/database.ts';
 import { isId } from '../runtime/ids.ts';
-import type { PageRequest } from '../runtime/pages.ts';
 import { createSigner, type Signer } from '../runtime/signer.ts';
 import { allSoon, andThen, type Soon } from '../runtime/soon.ts';
 import { type Categories, LISTING_TAG } from './categories.ts';
-import type { ProductBatches } from './product-batches.ts';
-import { countFitting, listBody, MAX_LIST_BYTES, MAY_FIT, type ProductDocument } from './product-document.ts';
+import { countFitting, listBody, MAY_FIT, type ProductDocument } from './product-document.ts';
 import { readSoon } from './read-soon.ts';
 
 export type Listed = { outcome: 'listed'; body: string | Bytes; tier: Tier } | { outcome: 'bad_cursor' | 'too_large' };
@@ -20,19 +18,12 @@ const FINISHED_BYTES = 2_000_000;
 const SIGNATURE_LENGTH = 16;
 const signed = (category: string, lastId: string): string => `list cursor ${lastId}/${category}`;
 
-export interface ListRequest extends PageRequest {
-  /** Normalized, and '' for all products. */
-  category: string;
-  cursor: string | undefined;
-}
-
 interface Parts {
   database: Database;
   caches: Caches;
   expiry: Expiry;
   secrets: string[];
   products: Cache<ProductDocument>;
-  batches: ProductBatches;
   categories: Categories;
 }
 
@@ -78,7 +69,6 @@ interface Run {
 export class Listing {
   readonly #pages: Cache<Run>;
   readonly #products: Cache<ProductDocument>;
-  readonly #batches: ProductBatches;
   readonly #categories: Categories;
   /** A cursor names a cache key. Only those that were handed out are taken, so no caller can invent keys. */
   readonly #signer: Signer;
@@ -88,8 +78,7 @@ export class Listing {
     sizeCalculation: ({ body }, key) => body.length + key.length,
   });
 
-  constructor({ database, caches, expiry, secrets, products, batches, categories }: Parts) {
-    this.#batches = batches;
+  constructor({ database, caches, expiry, secrets, products, categories }: Parts) {
     this.#products = products;
     this.#categories = categories;
     this.#signer = createSigner(secrets, 'hex', SIGNATURE_LENGTH);
@@ -107,7 +96,8 @@ export class Listing {
     });
   }
 
-  page({ category, cursor = '', limit }: ListRequest, options: ReadOptions): Soon<Listed> {
+  /** `category` is normalized, and '' for all products. `cursor` is '' for the first page. */
+  page(category: string, cursor: string, limit: number, options: ReadOptions): Soon<Listed> {
     const [signature, after] = [cursor.slice(0, SIGNATURE_LENGTH), cursor.slice(SIGNATURE_LENGTH)];
     const isOurs = (): boolean => isId(after) && this.#signer.verify(signed(category, after), signature);
     if (cursor && !isOurs()) return { outcome: 'bad_cursor' };
@@ -145,13 +135,5 @@ export class Listing {
     const nextCursor = count < ids.length ? this.#signer.sign(signed(category, lastId)) + lastId : null;
     const listed = documents.slice(0, count).filter((document) => document !== undefined);
     return new TextEncoder().encode(listBody(listed, nextCursor));
-  }
-
-  /** In the order given, without the unknown. */
-  async byIds(ids: string[], options: ReadOptions): Promise<Listed> {
-    const reads = await this.#batches.read(ids, MAX_LIST_BYTES, options);
-    const documents = reads.map(({ value }) => value).filter((document) => document !== undefined);
-    if (reads.length < ids.length || countFitting(documents) < documents.length) return { outcome: 'too_large' };
-    return { outcome: 'listed', body: listBody(documents, null), tier: worstTier(reads) };
   }
 }

@@ -1,9 +1,10 @@
-import type { Cache, Read, ReadOptions } from '../cache/cache.ts';
+import { type Cache, type Read, type ReadOptions, worstTier } from '../cache/cache.ts';
 import type { Caches } from '../cache/caches.ts';
 import type { Expiry } from '../cache/options.ts';
 import type { Database } from '../postgres/database.ts';
 import { LISTING_TAG } from './categories.ts';
-import type { ProductDocument } from './product-document.ts';
+import type { Listed } from './listing.ts';
+import { countFitting, listBody, MAX_LIST_BYTES, type ProductDocument } from './product-document.ts';
 
 /** The table's own limit. */
 const MAX_PRODUCT_KB = 700;
@@ -39,6 +40,14 @@ export class ProductBatches {
       }
     }
     return reads;
+  }
+
+  /** In the order given, without the unknown. */
+  async list(ids: string[], options: ReadOptions): Promise<Listed> {
+    const reads = await this.read(ids, MAX_LIST_BYTES, options);
+    const documents = reads.map(({ value }) => value).filter((document) => document !== undefined);
+    if (reads.length < ids.length || countFitting(documents) < documents.length) return { outcome: 'too_large' };
+    return { outcome: 'listed', body: listBody(documents, null), tier: worstTier(reads) };
   }
 
   /** Those of the ids that are active products. */

@@ -16,12 +16,11 @@ export type ProductRow = Omit<Product, 'variants'> & {
   variants: (Pick<Variant, 'id' | 'price'> & Partial<Variant>)[];
 };
 
-/** Of `breakwater.products as product`. */
+/** Of `breakwater.products as product`, in the order in which a product's fields are sent. */
 export const PRODUCT_COLUMNS = `id, title, description, status, category, brand, images, currency, variants, attributes,
   version, breakwater.etag(product) as etag`;
 
-export function toDocument(row: ProductRow): ProductDocument {
-  const { id, title, description, status, category, brand, images, currency, version } = row;
+export function toDocument({ etag, ...row }: ProductRow): ProductDocument {
   const variants = row.variants.map(({ id, sku = null, options = {}, price, stock = null, ...optional }) => ({
     id,
     sku,
@@ -31,21 +30,8 @@ export function toDocument(row: ProductRow): ProductDocument {
     stock,
     attributes: optional.attributes ?? undefined,
   }));
-  const attributes = row.attributes ?? undefined;
-  const product: Product = {
-    id,
-    title,
-    description,
-    status,
-    category,
-    brand,
-    images,
-    currency,
-    variants,
-    attributes,
-    version,
-  };
-  return { etag: row.etag, body: JSON.stringify(product) };
+  const product: Product = { ...row, variants, attributes: row.attributes ?? undefined };
+  return { etag, body: JSON.stringify(product) };
 }
 
 export const DOCUMENT_CODEC: Codec<ProductDocument> = {

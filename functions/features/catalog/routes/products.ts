@@ -48,11 +48,11 @@ export const listProducts = route(
     },
   },
   ({ readOptions, services, query, send, refuse }) => {
-    const { listing } = services.catalog;
-    const { ids, cursor, limit, category } = query;
+    const { batches, listing } = services.catalog;
+    const { ids, cursor = '', limit, category } = query;
     const reading = ids
-      ? listing.byIds(ids, readOptions)
-      : listing.page({ category: category ? normalizeCategory(category) : '', cursor, limit }, readOptions);
+      ? batches.list(ids, readOptions)
+      : listing.page(category ? normalizeCategory(category) : '', cursor, limit, readOptions);
     return andThen(reading, (listed) =>
       listed.outcome === 'listed'
         ? send(200, listed.body, catalogHeaders(services.runtime.settings, listed.tier))
