@@ -4,7 +4,7 @@ import type { Caches } from '../cache/caches.ts';
 import type { Database } from '../postgres/database.ts';
 import { Currency } from '../runtime/fields.ts';
 import { fingerprint } from '../sales/gate/holder-filter.ts';
-import type { TimeZone } from './time-zone.ts';
+import { DayRange } from './days.ts';
 
 const HOUR_MS = 3_600_000;
 
@@ -22,7 +22,7 @@ const STATISTICS = `
   ) as periods
   from unnest($1::text[], $2::text[]) with ordinality as wanted (unit, shopper_id, rank) order by rank`;
 
-export const By = z.enum(['day', 'month']);
+const By = z.enum(['day', 'month']);
 
 const PeriodFigures = z.object({
   period: z.string().meta({ description: '`2027-03-01` or `2027-03`.' }),
@@ -38,11 +38,8 @@ type PeriodFigures = z.output<typeof PeriodFigures>;
 export const Statistics = z.object({ by: By, timeZone: z.string(), periods: z.array(PeriodFigures) });
 type Statistics = z.output<typeof Statistics>;
 
-export interface StatisticsQuery {
-  by: Statistics['by'];
-  from?: string;
-  to?: string;
-}
+export const StatisticsQuery = DayRange.safeExtend({ by: By.default('month') });
+type StatisticsQuery = z.output<typeof StatisticsQuery>;
 
 /** A shopper's whole history is cached, and a range is cut from it, so no query can add a key. */
 export class OrderStatistics {
@@ -50,18 +47,18 @@ export class OrderStatistics {
   readonly #caches: Caches;
   readonly #histories: Cache<PeriodFigures[]>;
 
-  constructor(database: Database, caches: Caches, timeZone: TimeZone) {
-    this.#timeZone = timeZone.name;
+  constructor(database: Database, caches: Caches, timeZone: string) {
+    this.#timeZone = timeZone;
     this.#caches = caches;
     // A key is "<time zone> <day or month> <shopper>". With the zone in it, a change of that setting shows at once.
     this.#histories = caches.define({
       name: 'storefront.order-statistics',
       async load(keys) {
-        const values = [keys.map((key) => key.split(' ')[1]), keys.map(shopperOf), timeZone.name];
+        const values = [keys.map((key) => key.split(' ')[1]), keys.map(shopperOf), timeZone];
         const rows = await database.query<{ periods: PeriodFigures[] }>(STATISTICS, values);
         return new Map(rows.map(({ periods }, index) => [keys[index] as string, periods]));
       },
-      accepts: (key) => key.startsWith(`${timeZone.name} `),
+      accepts: (key) => key.startsWith(`${timeZone} `),
       // A tag is copied into the outbox and the invalidation log, where erasure could not reach an id.
       tags: (key) => [`orders:${fingerprint(shopperOf(key))}`],
       expiry: { mode: 'logical', ttlMs: HOUR_MS, staleMs: HOUR_MS },

@@ -1,13 +1,7 @@
-import * as z from 'zod';
 import type { Tier } from '../../../shared/cache/cache.ts';
-import { Day } from '../../../shared/storefront/visitors/visitors.ts';
 import { CACHE_STATUS, POLLED, REVALIDATE } from '../../http/cached-reads.ts';
 import type { Caller } from '../../http/callers.ts';
 import type { HeaderFields } from '../../http/reply.ts';
-
-export const DayRange = z
-  .object({ from: Day.optional(), to: Day.optional() })
-  .refine(({ from, to }) => !from || !to || from <= to, '"from" must not be after "to"');
 
 export const UNKNOWN_PRODUCT = { unknown_product: [404, 'The catalogue has no such active product.'] } as const;
 

@@ -1,24 +1,16 @@
 import { createAuth } from '../../../shared/auth/auth.ts';
 import { sessionSigner } from '../../../shared/auth/session-tokens.ts';
-import { shopperScript } from '../../../shared/auth/shopper-scripts.ts';
 import { shopperSlot } from '../../../shared/auth/shopper-slot.ts';
-import once from '../../../shared/idempotency/once.lua';
-import { Script } from '../../../shared/redis/script.ts';
-import { MAX_LINES } from '../../../shared/storefront/carts/carts.ts';
-import changeCart from '../../../shared/storefront/carts/change.lua';
+import { CHANGE as CHANGE_CART, MAX_LINES } from '../../../shared/storefront/carts/carts.ts';
 import { BestSellers } from '../../../shared/storefront/leaderboards/best-sellers.ts';
 import { Leaderboards } from '../../../shared/storefront/leaderboards/leaderboards.ts';
 import { Likes } from '../../../shared/storefront/likes/likes.ts';
-import { MEMBERS_PER_CALL, stage } from '../../../shared/storefront/staging/staging.ts';
-import search from '../../../shared/storefront/stores/search.lua';
-import { TimeZone } from '../../../shared/storefront/time-zone.ts';
+import { MEMBERS_PER_CALL, replaceSet } from '../../../shared/storefront/staging/staging.ts';
+import { SEARCH } from '../../../shared/storefront/stores/geo-index.ts';
 import { MAX_VISITS_PER_CALL, Visitors } from '../../../shared/storefront/visitors/visitors.ts';
 import type { Stores } from '../../../shared/stores.ts';
 import { expectReply, numbered } from '../../diagnostics/trial.ts';
 
-// Carts and the stores' index read PostgreSQL, so their scripts are run by themselves.
-const CHANGE_CART = shopperScript<[outcome: string]>(once, changeCart);
-const SEARCH = new Script<[id: string][]>(search);
 // The callers of one batch of checks.
 const CALLERS = 200;
 
@@ -37,6 +29,7 @@ export async function tryShoppers(stores: Stores): Promise<void> {
   const slot = shopperSlot(redis, 'a');
   const shopper = { id: 'a', writes: { key: slot.key('diagnostics', 'writes'), limit: 10 }, onChecked(): void {} };
   expectReply('A like', await new Likes(redis, scripts).like(shopper, 'a'), 1);
+  // Carts read PostgreSQL, so their script is run by itself.
   const line = ['set', 'a/a', 1, 'known', MAX_LINES, 1, 60, ''];
   const [outcome] = await scripts.run(shopper, CHANGE_CART, [slot.key('diagnostics', 'cart')], line);
   expectReply('A line in a cart', outcome, 'done');
@@ -50,12 +43,15 @@ export async function tryStorefront(stores: Stores): Promise<void> {
   const top = await boards.top({ board: 'trial', seesPrivate: true }, 100);
   expectReply('A leaderboard', top, [{ rank: 1, member: 'a', score: 1e-7 }]);
 
-  const places = numbered(MEMBERS_PER_CALL, 'store').map((id, index) => [index / 100, 0, id]);
-  const index = await stage(redis, 'GEOADD', places);
-  const [nearest] = await redis.run(SEARCH, [index], ['any', 0, 0, 1e6, 100]);
-  expectReply('A search for stores', nearest?.[0], 'store-0');
+  // The stores' index reads PostgreSQL, so its scripts are run by themselves.
+  const members = numbered(MEMBERS_PER_CALL, 'store').map((id, index) => [index / 100, 0, id]);
+  const slot = redis.tagged('stores');
+  const keys = ['index', 'stamp'].map((kind) => slot.key('diagnostics', kind));
+  await replaceSet(slot, keys, 'trial', 'GEOADD', members);
+  const found = await redis.run(SEARCH, keys, ['trial', 0, 0, 1e6, 100]);
+  expectReply('A search for stores', found?.[0]?.[0], 'store-0');
 
-  const visitors = new Visitors(stores, new TimeZone('UTC'));
+  const visitors = new Visitors(stores);
   await visitors.record(numbered(MAX_VISITS_PER_CALL, 'visitor').map((visitorId) => ({ visitorId })));
   await visitors.count({ daily: true });
 }

@@ -3,23 +3,21 @@ import { shopperSlot } from '../../auth/shopper-slot.ts';
 import type { ReadOptions } from '../../cache/cache.ts';
 import type { ProductBatches } from '../../catalog/product-batches.ts';
 import once from '../../idempotency/once.lua';
-import { type Accepted, type IdempotencyRecord, type KeyReused, recordFor } from '../../idempotency/records.ts';
+import { type Accepted, type KeyReused, recordFor } from '../../idempotency/records.ts';
 import type { Redis } from '../../redis/redis.ts';
+import command from '../command.lua';
 import { pairsOf } from '../pairs.ts';
 import { type Line, MAX_QUANTITY } from './cart-schema.ts';
 import change from './change.lua';
-import clear from './clear.lua';
 import { isInCatalog, type PricedCart, priceLines } from './pricing.ts';
-import read from './read.lua';
 
 export const MAX_LINES = 250;
 const LIFE_SECONDS = 7 * 86_400;
 
 type CartRefusal = 'unknown_variant' | 'cart_full' | 'quantity_too_large' | KeyReused;
 
-const CHANGE = shopperScript<[Accepted | CartRefusal, entries: string[]]>(once, change);
-const READ = shopperScript<string[]>(read);
-const CLEAR = shopperScript<null>(clear);
+export const CHANGE = shopperScript<[Accepted | CartRefusal, entries: string[]]>(once, change);
+const COMMAND = shopperScript<string[]>(command);
 
 export type CartChange = ({ outcome: Accepted } & PricedCart) | { outcome: CartRefusal };
 
@@ -36,45 +34,34 @@ export class Carts {
   }
 
   async read(shopper: Shopper, options?: ReadOptions): Promise<PricedCart> {
-    const entries = await this.#scripts.run(shopper, READ, [this.#keyOf(shopper)]);
+    const entries = await this.#scripts.run(shopper, COMMAND, [this.#keyOf(shopper)], ['HGETALL']);
     return priceLines(this.#products, linesOf(entries), options);
   }
 
-  /** A quantity of 0 removes the line, also one whose product is gone. */
-  set(shopper: Shopper, line: Line, options?: ReadOptions): Promise<CartChange> {
-    return this.#change(shopper, line, undefined, options);
-  }
-
-  async add(shopper: Shopper, line: Line, idempotencyKey: string, options?: ReadOptions): Promise<CartChange> {
-    const request = [fieldOf(line), line.quantity];
-    const record = recordFor(shopperSlot(this.#redis, shopper.id), ['cart', shopper.id], idempotencyKey, request);
-    return this.#change(shopper, line, record, options);
-  }
-
   async clear(shopper: Shopper): Promise<void> {
-    await this.#scripts.run(shopper, CLEAR, [this.#keyOf(shopper)]);
+    await this.#scripts.run(shopper, COMMAND, [this.#keyOf(shopper)], ['DEL']);
   }
 
-  async #change(shopper: Shopper, line: Line, record?: IdempotencyRecord, options?: ReadOptions): Promise<CartChange> {
+  /** Sets a line's quantity or, with a key, adds to it. A quantity of 0 removes the line, also if its product is gone. */
+  async change(shopper: Shopper, line: Line, options: ReadOptions, idempotencyKey?: string): Promise<CartChange> {
+    const request = [`${line.productId}/${line.variantId}`, line.quantity];
+    const slot = shopperSlot(this.#redis, shopper.id);
+    const record = idempotencyKey ? recordFor(slot, ['cart', shopper.id], idempotencyKey, request) : undefined;
     // The script refuses an unknown variant, and not this code, so that a replay outlives its product.
     const isKnown = line.quantity > 0 && (await isInCatalog(this.#products, line, options));
     const keys = [this.#keyOf(shopper), ...(record ? [record.key] : [])];
-    const request = [record ? 'add' : 'set', fieldOf(line), line.quantity, isKnown ? 'known' : 'unknown'];
-    const args = [...request, MAX_LINES, MAX_QUANTITY, LIFE_SECONDS, record?.text ?? ''];
+    const wanted = [record ? 'add' : 'set', ...request, isKnown ? 'known' : 'unknown'];
+    const args = [...wanted, MAX_LINES, MAX_QUANTITY, LIFE_SECONDS, record?.text ?? ''];
     const [outcome, entries] = await this.#scripts.run(shopper, CHANGE, keys, args);
     if (outcome !== 'done' && outcome !== 'replayed') return { outcome };
     // The change is made, so the caller's meter may still charge, but a refusal would now be a lie.
-    const meter = options?.meter && { ...options.meter, admit() {} };
+    const meter = options.meter && { ...options.meter, admit() {} };
     return { outcome, ...(await priceLines(this.#products, linesOf(entries), { ...options, meter })) };
   }
 
   #keyOf({ id }: Shopper): string {
     return shopperSlot(this.#redis, id).key('storefront', 'cart', id);
   }
-}
-
-function fieldOf({ productId, variantId }: Line): string {
-  return `${productId}/${variantId}`;
 }
 
 /** In the order in which they were first added. */

@@ -7,13 +7,11 @@ import { SharedCalls } from '../../runtime/shared-call.ts';
 import { within } from '../../runtime/time.ts';
 import type { Stores } from '../../stores.ts';
 import { sharedRepair } from '../repair.ts';
-import adopt from '../staging/adopt.lua';
-import { MEMBERS_PER_CALL, stage } from '../staging/staging.ts';
+import { MEMBERS_PER_CALL, replaceSet } from '../staging/staging.ts';
 import { BEST_SELLERS, boardKey, boardSlot, negated } from './boards.ts';
 import countSales from './count-sales.lua';
 import cursor from './cursor.lua';
 import findPosition from './position.lua';
-import replaceSales from './replace-sales.lua';
 import tally from './tally.lua';
 
 const CATCH_UP_EVERY_MS = 1000;
@@ -28,7 +26,6 @@ const THOROUGH: Effort = { ...BULK, maxNewEvents: 200_000 };
 
 const POSITION = new Script<string | null>(cursor, findPosition);
 const COUNT = new Script<'counted' | 'overtaken'>(clock, tally, cursor, countSales);
-const REPLACE = new Script<'replaced' | 'lost'>(adopt, cursor, replaceSales);
 
 /** Positions are those of the order feed. */
 interface Stretch {
@@ -122,8 +119,9 @@ export class BestSellers {
   async #replace(through: string, totals: Stretch['units']): Promise<void> {
     const { redis } = this.#stores;
     const members = totals.map(([productId, total]) => [negated(total), productId]);
-    const keys = [...this.#keys, await stage(redis, 'ZADD', members)];
-    const outcome = await redis.runWithResend(REPLACE, keys, [through, members.length]);
-    if (outcome === 'lost') throw new Fault('store_unavailable', 'Redis lost a part of the recounted best sellers.');
+    const stamp = await replaceSet(redis, this.#keys, `${through} ${members.length}`, 'ZADD', members);
+    // If the swap was sent twice, another instance may have counted on in between.
+    if (stamp !== null && Number.parseInt(stamp, 10) >= Number(through)) return;
+    throw new Fault('store_unavailable', 'Redis lost a part of the recounted best sellers.');
   }
 }

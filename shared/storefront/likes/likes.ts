@@ -3,16 +3,16 @@ import { type Shopper, type ShopperScripts, shopperScript } from '../../auth/sho
 import type { Redis } from '../../redis/redis.ts';
 import { Id, Instant } from '../../runtime/fields.ts';
 import { type Page, toPage } from '../../runtime/pages.ts';
+import command from '../command.lua';
 import { boardKey, boardSlot, MOST_LIKED, negated } from '../leaderboards/boards.ts';
 import tally from '../leaderboards/tally.lua';
 import { pairsOf } from '../pairs.ts';
 import change from './change.lua';
-import read from './read.lua';
 
 export const MAX_LIKES_PER_SHOPPER = 5000;
 
 const CHANGE = shopperScript<number | 'too_many_likes'>(tally, change);
-const READ = shopperScript<(string | null)[]>(read);
+const COMMAND = shopperScript<(string | null)[]>(command);
 
 export const Like = z.object({ productId: Id, likedAt: Instant });
 export type Like = z.output<typeof Like>;
@@ -47,7 +47,8 @@ export class Likes {
 
   /** Newest first. The cursor is a like's time, so new likes do not shift the later pages. */
   async page(shopper: Shopper, limit: number, cursor = '+inf'): Promise<Page<Like>> {
-    const reply = await this.#scripts.run(shopper, READ, [this.#keyOf(shopper)], ['page', cursor, limit + 1]);
+    const range = [`(${cursor}`, '-inf', 'WITHSCORES', 'LIMIT', 0, limit + 1];
+    const reply = await this.#scripts.run(shopper, COMMAND, [this.#keyOf(shopper)], ['ZREVRANGEBYSCORE', ...range]);
     const rows = pairsOf(reply as string[]).map(([id, timeUs]) => ({
       item: likeOf(id, timeUs),
       cursor: String(Number(timeUs)),
@@ -57,7 +58,8 @@ export class Likes {
 
   /** Those of the products that the shopper likes, in the order given. */
   async among(shopper: Shopper, productIds: string[]): Promise<Page<Like>> {
-    const times = await this.#scripts.run(shopper, READ, [this.#keyOf(shopper)], ['among', ...productIds]);
+    if (productIds.length === 0) return { items: [], nextCursor: null };
+    const times = await this.#scripts.run(shopper, COMMAND, [this.#keyOf(shopper)], ['ZMSCORE', ...productIds]);
     const items = productIds.flatMap((productId, index) => (times[index] ? [likeOf(productId, times[index])] : []));
     return { items, nextCursor: null };
   }

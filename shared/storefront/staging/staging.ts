@@ -1,6 +1,7 @@
 import type { Argument, Redis } from '../../redis/redis.ts';
 import { Script } from '../../redis/script.ts';
 import { randomToken } from '../../runtime/ids.ts';
+import adopt from './adopt.lua';
 import stageMembers from './stage.lua';
 
 /** A member has up to three values, and a script may be given 4,000. */
@@ -8,15 +9,22 @@ export const MEMBERS_PER_CALL = 1250;
 const LIFE_MS = 60_000;
 
 const STAGE = new Script<null>(stageMembers);
+const ADOPT = new Script<string | null>(adopt);
 
 /**
- * Uploads a sorted set of any size, and resolves to its key, which has the hash tag of `redis`.
- * A script that includes adopt.lua then swaps it in.
+ * Uploads a sorted set of any size, and swaps it in with its stamp. `keys` are those two, with the hash tag of `redis`.
+ * Resolves to the stamp that the set then has, which is the old one if Redis lost a part.
  */
-export async function stage(redis: Redis, command: 'ZADD' | 'GEOADD', members: Argument[][]): Promise<string> {
+export async function replaceSet(
+  redis: Redis,
+  keys: string[],
+  stamp: string,
+  command: 'ZADD' | 'GEOADD',
+  members: Argument[][],
+): Promise<string | null> {
   const key = redis.key('storefront', 'staged', randomToken());
   for (let at = 0; at < members.length; at += MEMBERS_PER_CALL) {
     await redis.runWithResend(STAGE, [key], [LIFE_MS, command, ...members.slice(at, at + MEMBERS_PER_CALL).flat()]);
   }
-  return key;
+  return redis.runWithResend(ADOPT, [...keys, key], [stamp, members.length]);
 }

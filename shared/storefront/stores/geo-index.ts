@@ -5,9 +5,7 @@ import { Script } from '../../redis/script.ts';
 import { Fault } from '../../runtime/fault.ts';
 import type { Stores } from '../../stores.ts';
 import { sharedRepair } from '../repair.ts';
-import adopt from '../staging/adopt.lua';
-import { stage } from '../staging/staging.ts';
-import fillIndex from './fill-index.lua';
+import { replaceSet } from '../staging/staging.ts';
 import search from './search.lua';
 
 export const MAX_LATITUDE = 85.05112878;
@@ -19,8 +17,7 @@ const ANY_CIRCLE: Circle = { longitude: 0, latitude: 0, radiusMeters: 1 };
 // A digest of every location. It needs no counter to be kept in step, and it is right after a restore too.
 const STAMP = `coalesce(md5(string_agg(concat_ws(' ', id, longitude, latitude), ' ' order by id)), '')`;
 
-const SEARCH = new Script<[id: string, meters: string][] | null>(search);
-const FILL = new Script<1 | null>(adopt, fillIndex);
+export const SEARCH = new Script<[id: string, meters: string][] | null>(search);
 
 export interface Point {
   longitude: number;
@@ -96,9 +93,9 @@ export class GeoIndex {
       [],
       WRITE,
     );
-    const triples = (places ?? []).map(([longitude, latitude, id]) => [...onGrid({ longitude, latitude }), id]);
-    const keys = [...this.#keys, await stage(redis, 'GEOADD', triples)];
-    if (await redis.runWithResend(FILL, keys, [stamp, triples.length])) return stamp;
+    const members = (places ?? []).map(([longitude, latitude, id]) => [...onGrid({ longitude, latitude }), id]);
+    // The stamp is written with the index, so a late fill of older stores is noticed and redone.
+    if ((await replaceSet(redis, this.#keys, stamp, 'GEOADD', members)) === stamp) return stamp;
     throw new Fault('store_unavailable', "Redis lost a part of the stores' new index.");
   }
 }

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { Script } from '../../redis/script.ts';
 import { Batcher } from '../../runtime/batcher.ts';
+import { Id, Name } from '../../runtime/fields.ts';
 import type { Stores } from '../../stores.ts';
+import { addDays, Day, DayRange, daysBetween, daysIn } from '../days.ts';
 import { STOREFRONT_SETTINGS } from '../settings.ts';
-import { addDays, daysBetween, type TimeZone } from '../time-zone.ts';
 import count from './count.lua';
 import record from './record.lua';
 
@@ -14,22 +15,17 @@ const LOGS_PER_SCRIPT = 600;
 const RECORD = new Script<null>(record);
 const COUNT = new Script<[union: number, ...days: number[]]>(count);
 
-export interface Visit {
-  visitorId: string;
-  /** The caller makes sure that the product exists. */
-  productId?: string;
-  /** Now, if left out. */
-  at?: string;
-}
+export const Visit = z.strictObject({
+  visitorId: Name.meta({ description: 'Any text that stays the same for one visitor. It is not stored.' }),
+  productId: Id.optional().meta({ description: 'The visit counts for this product as well as for the site.' }),
+});
+type Visit = z.output<typeof Visit>;
 
-export interface VisitorQuery {
-  from?: string;
-  to?: string;
-  productId?: string;
-  daily?: boolean;
-}
-
-export const Day = z.iso.date('must be a day such as 2027-03-01');
+export const VisitorQuery = DayRange.safeExtend({
+  productId: Id.optional(),
+  daily: z.stringbool().optional().meta({ description: 'Also count each day by itself.' }),
+});
+type VisitorQuery = z.output<typeof VisitorQuery>;
 
 export const VisitorCount = z.object({
   from: Day,
@@ -57,13 +53,13 @@ interface DayLog {
 /** Distinct visitors: a HyperLogLog per day for the site, and one per day and product. They live only in Redis. */
 export class Visitors {
   readonly #stores: Stores;
-  readonly #timeZone: TimeZone;
+  readonly #dayOf: (timeMs: number) => string;
   readonly #keptDays: number;
   readonly #writes: Batcher<DatedVisit, void>;
 
-  constructor(stores: Stores, timeZone: TimeZone) {
+  constructor(stores: Stores) {
     this.#stores = stores;
-    this.#timeZone = timeZone;
+    this.#dayOf = daysIn(stores.runtime.settings.timeZone);
     this.#keptDays = stores.runtime.settings.of(STOREFRONT_SETTINGS).visitorDays;
     this.#writes = new Batcher(stores.runtime, {
       what: 'Counting visitors',
@@ -75,17 +71,15 @@ export class Visitors {
     });
   }
 
-  /** Concurrent visits share one Redis call. If one of these is out of range, none is recorded. */
-  async record(visits: Visit[]): Promise<{ outcome: 'done' } | OutOfRange> {
+  /**
+   * Concurrent visits share one Redis call. If one of these is out of range, none is recorded.
+   * The caller makes sure that the products exist.
+   */
+  async record(visits: (Visit & { at?: string })[]): Promise<{ outcome: 'done' } | OutOfRange> {
     const today = this.#today();
-    const dated = visits.map((visit) => ({
-      ...visit,
-      day: visit.at ? this.#timeZone.dayOf(Date.parse(visit.at)) : today,
-    }));
-    const refusal = this.#outOfRange(
-      today,
-      dated.map(({ day }) => day),
-    );
+    const dated = visits.map((visit) => ({ ...visit, day: visit.at ? this.#dayOf(Date.parse(visit.at)) : today }));
+    const days = dated.map(({ day }) => day);
+    const refusal = this.#outOfRange(today, days);
     if (refusal !== undefined) return refusal;
     await Promise.all(dated.map((visit) => this.#writes.add(visit)));
     return { outcome: 'done' };
@@ -101,7 +95,7 @@ export class Visitors {
     const keys = range.map((day) => this.#keyOf(day, productId));
     const [visitors, ...each] = await this.#stores.redis.runWithResend(COUNT, keys, [daily ? 'daily' : 'union']);
     const days = daily ? range.map((day, index) => ({ day, visitors: each[index] ?? 0 })) : undefined;
-    return { outcome: 'done', count: { from, to, timeZone: this.#timeZone.name, visitors, days } };
+    return { outcome: 'done', count: { from, to, timeZone: this.#stores.runtime.settings.timeZone, visitors, days } };
   }
 
   async #write(visits: DatedVisit[]): Promise<never[]> {
@@ -144,7 +138,7 @@ export class Visitors {
   }
 
   #today(): string {
-    return this.#timeZone.dayOf(this.#stores.runtime.now());
+    return this.#dayOf(this.#stores.runtime.now());
   }
 
   #keyOf(day: string, productId?: string): string {

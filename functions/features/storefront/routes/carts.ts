@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Cart, Line, MAX_QUANTITY } from '../../../../shared/storefront/carts/cart-schema.ts';
-import { type CartChange, MAX_LINES } from '../../../../shared/storefront/carts/carts.ts';
+import { MAX_LINES } from '../../../../shared/storefront/carts/carts.ts';
 import { CACHE_STATUS } from '../../../http/cached-reads.ts';
 import { IdempotencyHeaders, KEY_REUSED, replayHeaders } from '../../../http/fields.ts';
 import { type Call, type RouteSpec, route } from '../../../http/route.ts';
@@ -19,13 +19,15 @@ const PROBLEMS = {
 
 const carts = { access: 'shopper', session: 'in script', replies: { 200: Cart } } as const;
 
-interface Answerer extends Pick<Call<RouteSpec>, 'json'> {
+interface Changing extends Pick<Call<RouteSpec & typeof carts>, 'services' | 'shopper' | 'readOptions' | 'json'> {
   refuse(code: keyof typeof PROBLEMS): Response;
 }
 
-function answer({ json, refuse }: Answerer, change: CartChange): Response {
-  if (!('cart' in change)) return refuse(change.outcome);
-  return json(200, change.cart, { 'Cache-Status': CACHE_STATUS[change.tier], ...replayHeaders(change.outcome) });
+async function change(call: Changing, line: Line, idempotencyKey?: string): Promise<Response> {
+  const { services, shopper, readOptions, json, refuse } = call;
+  const changed = await services.storefront.carts.change(shopper, line, readOptions, idempotencyKey);
+  if (!('cart' in changed)) return refuse(changed.outcome);
+  return json(200, changed.cart, { 'Cache-Status': CACHE_STATUS[changed.tier], ...replayHeaders(changed.outcome) });
 }
 
 export const read = route(
@@ -52,10 +54,7 @@ export const add = route(
     body: Line,
     problems: PROBLEMS,
   },
-  async (call) => {
-    const { services, shopper, readOptions, headers, body } = call;
-    return answer(call, await services.storefront.carts.add(shopper, body, headers['Idempotency-Key'], readOptions));
-  },
+  (call) => change(call, call.body, call.headers['Idempotency-Key']),
 );
 
 export const set = route(
@@ -69,18 +68,12 @@ export const set = route(
     body: z.strictObject({ quantity: z.int().min(0).max(MAX_QUANTITY) }),
     problems: { unknown_variant: PROBLEMS.unknown_variant, cart_full: PROBLEMS.cart_full },
   },
-  async (call) => {
-    const { services, shopper, readOptions, params, body } = call;
-    return answer(call, await services.storefront.carts.set(shopper, { ...params, ...body }, readOptions));
-  },
+  (call) => change(call, { ...call.params, ...call.body }),
 );
 
 export const remove = route(
   { ...carts, method: 'delete', path: LINE, summary: 'Remove a line', params: LineParams },
-  async (call) => {
-    const { services, shopper, readOptions, params } = call;
-    return answer(call, await services.storefront.carts.set(shopper, { ...params, quantity: 0 }, readOptions));
-  },
+  (call) => change(call, { ...call.params, quantity: 0 }),
 );
 
 export const clear = route(

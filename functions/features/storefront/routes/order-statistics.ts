@@ -1,6 +1,6 @@
-import { By, Statistics } from '../../../../shared/storefront/order-statistics.ts';
+import { Statistics, StatisticsQuery } from '../../../../shared/storefront/order-statistics.ts';
 import { route } from '../../../http/route.ts';
-import { cachedHeaders, DayRange } from '../fields.ts';
+import { cachedHeaders } from '../fields.ts';
 
 export const tag = 'Order statistics';
 
@@ -11,7 +11,7 @@ export const read = route(
     summary: "Sum up the shopper's orders",
     description: 'Oldest first, for the periods that overlap the range. Amounts are in minor units, less refunds.',
     access: 'shopper',
-    query: DayRange.safeExtend({ by: By.default('month') }),
+    query: StatisticsQuery,
     replies: { 200: Statistics },
   },
   async ({ readOptions, services, caller, query, json }) => {

@@ -1,16 +1,16 @@
 import * as z from 'zod';
-import { Id, Instant, Name } from '../../../../shared/runtime/fields.ts';
-import { MAX_VISITS_PER_CALL, VisitorCount } from '../../../../shared/storefront/visitors/visitors.ts';
+import { Id, Instant } from '../../../../shared/runtime/fields.ts';
+import {
+  MAX_VISITS_PER_CALL,
+  Visit,
+  VisitorCount,
+  VisitorQuery,
+} from '../../../../shared/storefront/visitors/visitors.ts';
 import { route } from '../../../http/route.ts';
-import { DayRange, UNKNOWN_PRODUCT } from '../fields.ts';
+import { UNKNOWN_PRODUCT } from '../fields.ts';
 
 export const tag = 'Visitors';
 const OUT_OF_RANGE = 'A day is in the future, or older than the days kept.';
-
-const Visit = z.strictObject({
-  visitorId: Name.meta({ description: 'Any text that stays the same for one visitor. It is not stored.' }),
-  productId: Id.optional().meta({ description: 'The visit counts for this product as well as for the site.' }),
-});
 
 export const record = route(
   {
@@ -64,10 +64,7 @@ export const count = route(
     description:
       'An estimate, with a standard error of 0.81%. Both ends count. `to` defaults to today, and `from` to `to`.',
     access: 'server',
-    query: DayRange.safeExtend({
-      productId: Id.optional(),
-      daily: z.stringbool().optional().meta({ description: 'Also count each day by itself.' }),
-    }),
+    query: VisitorQuery,
     replies: { 200: VisitorCount },
     problems: { day_out_of_range: [422, OUT_OF_RANGE] },
   },
