@@ -17,9 +17,9 @@ export function Catalogue(): VNode {
   const categories = useRead(() => accepted(products.categories()), []);
   return shown(categories, ({ items }) => (
     <>
-      <div class="row catalogue">
+      <div class="row">
         <h2>Catalogue</h2>
-        <select aria-label="Category" onChange={(event) => setCategory(event.currentTarget.value)}>
+        <select class="end" aria-label="Category" onChange={(event) => setCategory(event.currentTarget.value)}>
           <option value="">All</option>
           {items.flatMap((each) => optionsOf(each, 0))}
         </select>
@@ -43,7 +43,7 @@ function Shelf({ category }: { category: string }): VNode {
   }
   const draw = (items: Product[]): VNode => (
     <>
-      <div class="shelf">{items.map(productCard)}</div>
+      <div class="columns shelf">{items.map(productCard)}</div>
       {muted('The last page came with ', <code>Cache-Status: {cacheStatus.current}</code>)}
     </>
   );

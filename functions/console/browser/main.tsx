@@ -65,19 +65,19 @@ function Masthead({ current }: { current?: string }): VNode {
   const firsts = PAGES.filter(({ section, needs }, at) => section !== PAGES[at - 1]?.section && session.may(needs));
   const who = holder?.name.startsWith('BREAKWATER_') ? holder.role : `${holder?.name} · ${holder?.role}`;
   return (
-    <header class="masthead">
-      <a class="brand" href="#/">
-        <img src="assets/icon.svg" alt="" />
+    <header class="row masthead">
+      <a class="row brand" href="#/">
+        <img src="assets/icon.svg" alt="" width={24} />
         Breakwater
       </a>
-      <nav class="sections" aria-label="Sections">
+      <nav class="row sections" aria-label="Sections">
         {firsts.map(({ name, section }) => (
           <a href={addressOf(name)} aria-current={section === current ? 'page' : undefined}>
             {section}
           </a>
         ))}
       </nav>
-      <nav class="aside" aria-label="Other">
+      <nav class="row end" aria-label="Other">
         {holder && <span class="holder">{who}</span>}
         <a href="docs">API</a>
         <a href={addressOf('')} hidden={!holder} onClick={() => session.end()}>

@@ -6,6 +6,8 @@ import { type Html, prose, renderField, renderSchema } from './schemas.ts';
 
 type CommonCode = keyof typeof COMMON_PROBLEMS;
 
+const METHOD_TONES: Record<string, string> = { get: 'info', post: 'good', delete: 'bad' };
+
 /** The anchor is on the folded part, since a browser unfolds what a link leads into. */
 export function renderOperation(endpoint: Endpoint, schemas: Schemas): Html {
   const { spec, operation } = endpoint;
@@ -19,17 +21,17 @@ export function renderOperation(endpoint: Endpoint, schemas: Schemas): Html {
     (code, index) => html`${index > 0 && ', '}${COMMON_PROBLEMS[code][0]} <a href="#${code}"><code>${code}</code></a>`,
   );
   return html`<details class="card">
-    <summary>
-      <b class="method ${method}">${method}</b><code>${path}</code><span>${summary}</span>
+    <summary class="row">
+      <b class="method ${METHOD_TONES[method] ?? 'warn'}">${method}</b><code>${path}</code><span class="muted end">${summary}</span>
       <a href="#${anchor}" aria-label="Link to this route">#</a>
     </summary>
-    <div class="operation" id="${anchor}">
+    <div id="${anchor}">
       ${description && html`<p>${prose(description)}</p>`}
-      ${example && html`<h3>Example, after <a href="#Examples">the set-up</a></h3><pre><code>${example}</code></pre>`}
+      ${example && html`<h3>Example, after <a href="#Examples">the set-up</a></h3><pre class="well"><code>${example}</code></pre>`}
       <h3>Credential</h3><p>${security.flatMap(Object.keys).join(' or ') || 'None'}</p>
       ${fields.length > 0 && html`<h3>Parameters</h3><ul class="fields">${fields}</ul>`}
       ${requestBody && html`<h3>Body</h3>${renderContent(requestBody.content)}`}
-      <h3>Replies</h3><dl class="replies">${replies.map(renderReply)}</dl>
+      <h3>Replies</h3><dl class="facts">${replies.map(renderReply)}</dl>
       <h3>Common errors</h3><p class="muted">${common}</p>
     </div>
   </details>`;
@@ -67,6 +69,6 @@ function renderReply([status, { description, content }]: [string, Operation['res
 
 function renderContent(content: Content): Html {
   return html`${Object.entries(content).map(([type, { schema }]) =>
-    type === 'application/json' && schema.type !== 'string' ? renderSchema(schema) : html`<p class="type">${type}</p>`,
+    type === 'application/json' && schema.type !== 'string' ? renderSchema(schema) : html`<p class="muted">${type}</p>`,
   )}`;
 }

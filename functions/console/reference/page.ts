@@ -39,12 +39,12 @@ export async function renderReference(specs: RouteSpec[]): Promise<string> {
   <link rel="stylesheet" href="assets/reference.css">
 </head>
 <body>
-  <header class="masthead">
-    <a class="brand" href="docs"><img src="assets/icon.svg" alt="">Breakwater</a>
-    <nav class="aside"><a href="openapi.json">openapi.json</a><a href="console">Console</a></nav>
+  <header class="row masthead">
+    <a class="row brand" href="docs"><img src="assets/icon.svg" alt="" width="24">Breakwater</a>
+    <nav class="row end"><a href="openapi.json">openapi.json</a><a href="console">Console</a></nav>
   </header>
   <div class="reference">
-    <nav aria-label="Sections">${[...sections.keys()].map((name) => html`<a href="#${anchorOf(name)}">${name}</a>`)}</nav>
+    <nav class="row" aria-label="Sections">${[...sections.keys()].map((name) => html`<a class="muted" href="#${anchorOf(name)}">${name}</a>`)}</nav>
     <main>
       <div><h1>API reference</h1><p class="muted">${info.description}</p></div>
       ${[...sections].map(([name, parts]) => html`<section class="stack tight" id="${anchorOf(name)}"><h2>${name}</h2>${parts}</section>`)}
@@ -62,7 +62,7 @@ function anchorOf(section: string): string {
 
 function renderCredentials(schemes: OpenApi['components']['securitySchemes']): Html {
   const rows = Object.entries(schemes).map(
-    ([name, { description }]) => html`<div><dt><code>${name}</code></dt><dd>${description}</dd></div>`,
+    ([name, { description }]) => html`<div class="row"><dt><code>${name}</code></dt><dd>${description}</dd></div>`,
   );
   return html`<p class="muted">Send one as <code>Authorization: Bearer ...</code>.</p>
     <dl class="card terms">${rows}</dl>`;
@@ -71,7 +71,7 @@ function renderCredentials(schemes: OpenApi['components']['securitySchemes']): H
 function renderSetup(): Html {
   return html`<p class="muted">They are for bash or zsh and <code>npm start</code>, and leave records behind. Set <code>URL</code>,
     <code>ADMIN_KEY</code> and <code>SERVER_KEY</code> to what it prints, and paste these functions once.</p>
-    <details class="card"><summary>The set-up</summary><div class="operation"><pre><code>${SETUP}</code></pre></div></details>`;
+    <details class="card"><summary class="row">The set-up</summary><pre class="well"><code>${SETUP}</code></pre></details>`;
 }
 
 function renderProblems(specs: RouteSpec[]): Html {
@@ -80,7 +80,7 @@ function renderProblems(specs: RouteSpec[]): Html {
   const rows = [...new Set(uses.map(([code]) => code))].sort().map((code) => {
     const meanings = new Map(uses.filter((use) => use[0] === code).map(([, [status, meaning]]) => [meaning, status]));
     const lines = [...meanings].map(([meaning, status]) => html`<p>${statusBadge(status)} ${prose(meaning)}</p>`);
-    return html`<div id="${code}"><dt><code>${code}</code></dt><dd>${lines}</dd></div>`;
+    return html`<div class="row" id="${code}"><dt><code>${code}</code></dt><dd>${lines}</dd></div>`;
   });
   return html`<p class="muted">Every error is a <a href="#schema-Problem">Problem</a> (RFC 9457) with one of these codes.</p>
     <dl class="card terms">${rows}</dl>`;

@@ -33,14 +33,14 @@ export function prose(text = ''): Html {
 }
 
 export function renderSchema(schema: Schema): Html {
-  return schema.properties ? fieldsOf(schema) : html`<p class="type">${typeOf(schema)}</p>${fieldsOf(schema)}`;
+  return schema.properties ? fieldsOf(schema) : html`<p class="muted">${typeOf(schema)}</p>${fieldsOf(schema)}`;
 }
 
 export function renderField(name: string, schema: Schema, marks: (string | false | undefined)[]): Html {
   const fallback = schema.default !== undefined && `default ${JSON.stringify(schema.default)}`;
   const notes = [...marks, boundsOf(schema), fallback].filter(Boolean).join(' · ');
   return html`<li>
-    <code>${name}</code> <span class="type">${typeOf(schema)}</span> <small>${notes}</small>
+    <code>${name}</code> <span class="muted">${typeOf(schema)}</span> <small>${notes}</small>
     ${schema.description && html`<p>${prose(schema.description)}</p>`}${fieldsOf(schema)}
   </li>`;
 }

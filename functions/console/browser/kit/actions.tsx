@@ -82,7 +82,7 @@ export function Button({ label, run, kind }: { label: string; run: Action; kind?
 
 /** Asks before something that cannot be undone. The focus starts on the way out. */
 export function confirmed(question: string, consequence: string, verb: string, wayOut = 'Go back'): Promise<boolean> {
-  const dialog = Object.assign(document.createElement('dialog'), { ariaLabel: question });
+  const dialog = Object.assign(document.createElement('dialog'), { className: 'card', ariaLabel: question });
   const leave = (): void => dialog.close();
   render(
     <Actions>

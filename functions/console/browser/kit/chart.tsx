@@ -28,7 +28,7 @@ export function Chart({ title, series, ends, step }: ChartProps): VNode {
     </g>
   ));
   return (
-    <div class="chart">
+    <div class="chart caption">
       {compact(top)} in {step}
       <svg viewBox={`0 0 ${columns.length} ${top}`} preserveAspectRatio="none" role="img" aria-label={title}>
         {bars}

@@ -102,7 +102,7 @@ type OneLineProps = { form: { inputs(): VNode[] }; label: string; run: Action; o
 export function OneLineForm({ form, label, run, onEnter, kind = 'primary' }: OneLineProps): VNode {
   return (
     <Actions onEnter={onEnter}>
-      <div class="toolbar">
+      <div class="row inputs">
         {form.inputs()}
         <Button label={label} run={run} kind={kind} />
       </div>
@@ -116,5 +116,5 @@ export function useFilters<Values>(page: string | null, fields: Fields<Values>):
   const texts = (Object.keys(fields) as (keyof Values & string)[]).map((key) => [key, form.textOf(key).trim()]);
   const settled = useSettled(JSON.stringify(Object.fromEntries(texts.filter(([, text]) => text))));
   useEffect(() => void (page && remember(page, JSON.parse(settled))), [settled]);
-  return [<div class="toolbar">{form.inputs()}</div>, JSON.parse(settled)];
+  return [<div class="row inputs">{form.inputs()}</div>, JSON.parse(settled)];
 }

@@ -68,7 +68,7 @@ export function notice(tone: Tone, ...text: Content[]): VNode {
 
 /** A key or a signing secret, which one click selects whole. */
 export function shownOnce(introduction: string, secret: string): Content {
-  const text = <code class="secret">{secret}</code>;
+  const text = <code class="well secret">{secret}</code>;
   return [notice('good', `${introduction} Copy it now, since it is not shown again.`), text];
 }
 
@@ -85,7 +85,7 @@ export function legend(shares: Share[]): VNode {
       <b>{count(amount)}</b> {label}
     </span>
   ));
-  return <div class="legend">{entries}</div>;
+  return <div class="row caption legend">{entries}</div>;
 }
 
 export function shareBar(shares: Share[]): VNode {
@@ -122,7 +122,7 @@ export function facts(values: Record<string, Content>): VNode {
 export type Columns<Row> = Record<string, (row: Row) => Content>;
 
 /** A row with an id keeps its elements as it moves, and so the focus stays with it. */
-export function table<Row extends object>(rows: Row[], columns: Columns<Row>, whenEmpty = 'None.'): VNode {
+export function table<Row extends object>(rows: Row[], columns: Columns<Row>, whenEmpty = 'None.', kind = ''): VNode {
   const [first] = rows;
   if (!first) return muted(whenEmpty);
   const readers = Object.entries(columns);
@@ -137,7 +137,7 @@ export function table<Row extends object>(rows: Row[], columns: Columns<Row>, wh
     <tr key={'id' in row ? row.id : index}>{readers.map(([heading, read]) => cell(heading, read(row)))}</tr>
   ));
   return (
-    <div class="table">
+    <div class={`table ${kind}`}>
       <table>
         <thead>
           <tr>{head}</tr>
@@ -150,5 +150,5 @@ export function table<Row extends object>(rows: Row[], columns: Columns<Row>, wh
 
 /** A table of wordy rows, each of which becomes a block on a phone. */
 export function records<Row extends object>(rows: Row[], columns: Columns<Row>, whenEmpty?: string): VNode {
-  return <div class="records">{table(rows, columns, whenEmpty)}</div>;
+  return table(rows, columns, whenEmpty, 'records');
 }

@@ -76,7 +76,7 @@ export function useItemList(sale: Sale | undefined, currency: string, draft: str
   }
 
   const view = rows.map((row) => (
-    <div class="columns inputs sale-item" key={row.id}>
+    <div class="card columns inputs sale-item" key={row.id}>
       {itemCell(row)}
       {form.inputs(`price ${row.id}`)}
       {row.stock === undefined ? form.inputs(`units ${row.id}`) : muted(`${counted(row.stock, 'unit')} in stock`)}

@@ -38,7 +38,7 @@ export function ControlsCard({ sale: { id, state, paused, deletable, queue, gues
   );
   return (
     <Card title="Controls">
-      <div class="columns controls">
+      <div class="columns">
         {session.may('admin') && changes}
         <Actions>
           <div class="row">
