@@ -1,11 +1,5 @@
+import { getMimeType } from 'hono/utils/mime';
 import { REVALIDATE } from '../http/cached-reads.ts';
-
-const MEDIA_TYPES: Record<string, string> = {
-  css: 'text/css',
-  html: 'text/html',
-  js: 'text/javascript',
-  svg: 'image/svg+xml',
-};
 
 // Trusted types make the browser refuse any script that would parse a string as markup.
 const POLICY = [
@@ -23,7 +17,7 @@ const POLICY = [
 
 export function pageHeaders(fileName: string): Record<string, string> {
   return {
-    'Content-Type': `${MEDIA_TYPES[fileName.split('.').at(-1) ?? '']}; charset=utf-8`,
+    'Content-Type': getMimeType(fileName) ?? 'text/plain',
     'Cache-Control': REVALIDATE,
     'Content-Security-Policy': POLICY,
     'Referrer-Policy': 'no-referrer',

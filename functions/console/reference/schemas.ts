@@ -1,30 +1,16 @@
 import { html } from 'hono/html';
+import type { core } from 'zod';
 
 export type Html = ReturnType<typeof html>;
 
-/** The part of JSON Schema that the reference shows. */
-export interface Schema {
-  $ref?: string;
-  type?: string | string[];
-  format?: string;
-  description?: string;
-  enum?: unknown[];
-  const?: unknown;
-  default?: unknown;
-  example?: unknown;
+/** JSON Schema, in which every part is an object. */
+export interface Schema extends core.JSONSchema.BaseSchema {
   items?: Schema;
   properties?: Record<string, Schema>;
   additionalProperties?: Schema | boolean;
-  required?: string[];
   anyOf?: Schema[];
   oneOf?: Schema[];
   allOf?: Schema[];
-  minimum?: number;
-  maximum?: number;
-  minLength?: number;
-  maxLength?: number;
-  minItems?: number;
-  maxItems?: number;
 }
 
 /** Text in which `backticks` mark code. */
