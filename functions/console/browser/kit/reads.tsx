@@ -60,8 +60,11 @@ export function shown<Value>({ value, error }: Read<Value>, draw: (value: Value)
   );
 }
 
+export type Load<Item> = (cursor?: string) => Promise<Page<Item>>;
+
 interface PagedProps<Item> {
-  load(cursor?: string): Promise<Page<Item>>;
+  /** Several lists are drawn as one, and grow together. */
+  load: Load<Item> | Load<Item>[];
   draw(items: Item[]): Content;
   everyMs?: number;
 }
@@ -69,19 +72,23 @@ interface PagedProps<Item> {
 /** A list that grows by a page at each press of its button. Give it its filters as its `key`. */
 export function Paged<Item>({ load, draw, everyMs }: PagedProps<Item>): VNode {
   const [pages, setPages] = useState(1);
-  async function loadAll(left: number, cursor?: string): Promise<Page<Item>> {
-    const page = await load(cursor);
-    if (left === 1 || page.nextCursor === null) return page;
-    const rest = await loadAll(left - 1, page.nextCursor);
-    return { ...rest, items: [...page.items, ...rest.items] };
-  }
   const more = (
     <button type="button" onClick={() => setPages(pages + 1)}>
       Show more
     </button>
   );
-  const list = useRead(() => loadAll(pages), [pages], everyMs);
-  return shown(list, ({ items, nextCursor }) => [draw(items), nextCursor && more]);
+  const read = useRead(() => Promise.all([load].flat().map((each) => loadPages(each, pages))), [pages], everyMs);
+  return shown(read, (lists) => [
+    draw(lists.flatMap((list) => list.items)),
+    lists.some((list) => list.nextCursor) && more,
+  ]);
+}
+
+async function loadPages<Item>(load: Load<Item>, pages: number, cursor?: string): Promise<Page<Item>> {
+  const page = await load(cursor);
+  if (pages === 1 || page.nextCursor === null) return page;
+  const rest = await loadPages(load, pages - 1, page.nextCursor);
+  return { ...rest, items: [...page.items, ...rest.items] };
 }
 
 /** The text as it stood when the typing last paused. */

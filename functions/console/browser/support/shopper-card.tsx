@@ -7,7 +7,7 @@ import { count, counted, moment } from '../kit/format.ts';
 import { Paged } from '../kit/reads.tsx';
 import { badge, Card, type Columns, type Content, notice, records } from '../kit/widgets.tsx';
 import { session } from '../session.ts';
-import { loadHistory } from './history.ts';
+import { historyOf } from './history.ts';
 import { type Happening, newestFirst, storyOf } from './history-rows.tsx';
 import { RefundForm } from './refund-form.tsx';
 
@@ -44,7 +44,7 @@ export function ShopperCard({ shopperId }: { shopperId: string }): Content {
   return (
     <Card title={`Shopper ${shopperId}`}>
       <Actions>
-        <Paged load={(cursor) => loadHistory(shopperId, cursor)} draw={draw} />
+        <Paged load={historyOf(shopperId)} draw={draw} />
         {session.may('admin') && <Button label="Erase shopper" run={() => erase(shopperId)} kind="danger" />}
       </Actions>
     </Card>
