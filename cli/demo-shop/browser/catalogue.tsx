@@ -37,9 +37,10 @@ function optionsOf({ name, path, count: size, children }: Category, depth: numbe
 function Shelf({ category }: { category: string }): VNode {
   const cacheStatus = useRef<string | null>(null);
   async function load(cursor?: string): Promise<Page<Product>> {
-    const result = await products.list({ category: category || undefined, cursor, limit: PAGE_SIZE });
+    const answer = products.list({ category: category || undefined, cursor, limit: PAGE_SIZE });
+    const result = await answer;
     if (result.ok) cacheStatus.current = result.headers.get('Cache-Status');
-    return await accepted(result);
+    return accepted(answer);
   }
   const draw = (items: Product[]): VNode => (
     <>

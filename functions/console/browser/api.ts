@@ -30,13 +30,8 @@ export async function transfer(path: string, init: RequestInit, expected?: strin
   });
   if (response.ok) return response;
   const unread = { code: 'unexpected_reply', detail: `The server answered ${response.status}.` };
-  const problem = {
-    ...unread,
-    ...(await response
-      .clone()
-      .json()
-      .catch(() => ({}))),
-  };
+  const copy = response.clone();
+  const problem = { ...unread, ...(await copy.json().catch(() => ({}))) };
   if (problem.code === expected) return response;
   throw response.status >= 500 ? new BreakwaterError(problem) : refusal(problem);
 }
@@ -44,6 +39,6 @@ export async function transfer(path: string, init: RequestInit, expected?: strin
 async function fetchSignedIn(address: string, init: RequestInit): Promise<Response> {
   const { key } = session;
   const response = await fetch(address, init);
-  if (response.status === 401 && key === session.key) session.end('That key no longer works.');
+  if (response.status === 401 && key && key === session.key) session.change(null, 'That key no longer works.');
   return response;
 }

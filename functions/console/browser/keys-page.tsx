@@ -1,7 +1,7 @@
 import type { Key } from '../../../shared/client/client.ts';
 import { api } from './api.ts';
 import { Actions, Button, confirmed, write, writeOnce } from './kit/actions.tsx';
-import { accepted, deleted, Refused } from './kit/errors.ts';
+import { accepted, deleted } from './kit/errors.ts';
 import { choice, text } from './kit/fields.ts';
 import { OneLineForm, useForm } from './kit/form.tsx';
 import { moment } from './kit/format.ts';
@@ -10,6 +10,7 @@ import { badge, Card, type Columns, type Content, facts, Heading, muted, records
 import { link } from './navigation.tsx';
 import { session } from './session.ts';
 
+const TAKEN = 'name: belongs to a key in the list. If its secret never reached you, revoke it first';
 const ROLES = {
   viewer: 'Watches the overview and sales, and scrapes metrics.',
   support: 'Also looks up shoppers, exports orders, cancels holds and refunds.',
@@ -33,11 +34,8 @@ export function KeysPage(): Content {
   });
 
   async function create(): Promise<Content> {
-    const result = await writeOnce((options) => api.admin.keys.create(form.read(), options));
-    if (!result.ok && result.code === 'name_taken') {
-      throw new Refused('name: belongs to a key in the list. If its secret never reached you, revoke it first');
-    }
-    const { key } = await accepted(result);
+    const sent = writeOnce((options) => api.admin.keys.create(form.read(), options));
+    const { key } = await accepted(sent, { name_taken: TAKEN });
     form.reset();
     return shownOnce('Here is the new key.', key);
   }

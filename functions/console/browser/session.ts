@@ -6,40 +6,24 @@ const STORED_AS = 'breakwater-console';
 type SignedIn = KeyHolder & { key: string };
 
 /** The key is kept for this tab only and sent as a header, so no other site can make the browser use it. */
-class Session {
+export const session = {
+  holder: JSON.parse(sessionStorage.getItem(STORED_AS) ?? 'null') as SignedIn | null,
   /** Called when a session starts or ends, with the reason if the operator did not ask for that. */
-  onChange: (reason?: string) => void = () => {};
-  #current: SignedIn | null = JSON.parse(sessionStorage.getItem(STORED_AS) ?? 'null');
+  onChange: (_reason?: string): void => {},
 
   get key(): string | undefined {
-    return this.#current?.key;
-  }
-
-  get holder(): KeyHolder | null {
-    return this.#current;
-  }
+    return this.holder?.key;
+  },
 
   /** Decides only what is shown. The API checks every call. */
   may(least: StaffRole): boolean {
-    return this.#current !== null && isAtLeast(least, this.#current);
-  }
+    return STAFF_ROLES.slice(STAFF_ROLES.indexOf(least)).some((role) => role === this.holder?.role);
+  },
 
-  start(current: SignedIn): void {
-    this.#current = current;
-    sessionStorage.setItem(STORED_AS, JSON.stringify(current));
-    this.onChange();
-  }
-
-  end(reason?: string): void {
-    if (this.#current === null) return;
-    this.#current = null;
-    sessionStorage.removeItem(STORED_AS);
+  change(holder: SignedIn | null, reason?: string): void {
+    this.holder = holder;
+    if (holder) sessionStorage.setItem(STORED_AS, JSON.stringify(holder));
+    else sessionStorage.removeItem(STORED_AS);
     this.onChange(reason);
-  }
-}
-
-export const session = new Session();
-
-export function isAtLeast(least: StaffRole, { role }: KeyHolder): boolean {
-  return role !== 'server' && STAFF_ROLES.indexOf(role) >= STAFF_ROLES.indexOf(least);
-}
+  },
+};

@@ -5,7 +5,7 @@ import { accepted, Refused } from './kit/errors.ts';
 import { text } from './kit/fields.ts';
 import { useForm } from './kit/form.tsx';
 import { Card, muted, notice } from './kit/widgets.tsx';
-import { isAtLeast, session } from './session.ts';
+import { session } from './session.ts';
 
 /** `reason` is why the last session ended, if the operator did not end it. */
 export function SignInPage({ reason }: { reason?: string }): VNode {
@@ -15,8 +15,8 @@ export function SignInPage({ reason }: { reason?: string }): VNode {
     const { key } = form.read();
     if (!/^[!-~]+$/.test(key)) throw new Refused('key: must have no blanks, and only ASCII characters');
     const holder = await accepted(clientFor(key).admin.whoAmI());
-    if (!isAtLeast('viewer', holder)) throw new Refused('That is a server key. Use a viewer, support or admin key.');
-    session.start({ ...holder, key });
+    if (holder.role === 'server') throw new Refused('That is a server key. Use a viewer, support or admin key.');
+    session.change({ ...holder, key });
   }
 
   return (

@@ -4,17 +4,8 @@ import { legend, type Tone } from './widgets.tsx';
 
 export type Series = [tone: Tone, label: string, amounts: number[]];
 
-interface ChartProps {
-  title: string;
-  series: Series[];
-  /** What lies at each end of the axis. */
-  ends: string[];
-  /** How long a bar is, in words. */
-  step: string;
-}
-
-/** Stacked bars, from the bottom up, with each series' total below. */
-export function Chart({ title, series, ends, step }: ChartProps): VNode {
+/** Stacked bars, from the bottom up, each `step` long. Below are what lies at the axis's `ends`, and each total. */
+export function chart(title: string, series: Series[], step: string, ends: string[]): VNode {
   const columns = (series[0]?.[2] ?? []).map((_, x) => series.map(([, , amounts]) => amounts[x] ?? 0));
   const top = roundUp(Math.max(1, ...columns.map(total)));
   const bars = columns.map((amounts, x) => (
@@ -28,7 +19,7 @@ export function Chart({ title, series, ends, step }: ChartProps): VNode {
     </g>
   ));
   return (
-    <div class="chart caption">
+    <div class="chart muted">
       {compact(top)} in {step}
       <svg viewBox={`0 0 ${columns.length} ${top}`} preserveAspectRatio="none" role="img" aria-label={title}>
         {bars}

@@ -1,4 +1,4 @@
-import { BreakwaterError, type Refusal, type Result } from '../../../../shared/client/client.ts';
+import { type Answer, BreakwaterError, type Refusal } from '../../../../shared/client/results.ts';
 import { messageOf } from '../../../../shared/runtime/fault.ts';
 import { count, words } from './format.ts';
 
@@ -10,9 +10,8 @@ const OUT_OF_DATE =
 /** The validator's messages, for people. */
 const RULES: [RegExp, (limit: string) => string][] = [
   [/^Too small: expected number to be >=(-?\d+)/, (limit) => `must be at least ${limit}`],
-  [/^Too big: expected (?:number|int) to be <=(\d+)/, (limit) => `must be ${limit} at most`],
+  [/^Too big: expected (?:number|int|array) to (?:be|have) <=(\d+)/, (limit) => `must be ${limit} at most`],
   [/^Too big: expected string to have <=(\d+)/, (limit) => `must have ${limit} characters at most`],
-  [/^Too big: expected array to have <=(\d+)/, (limit) => `must be ${limit} at most`],
   [/^(?:Too small|Too big|Invalid)\b/, () => 'is not valid'],
 ];
 
@@ -30,21 +29,24 @@ export function refusal({ code, detail, errors }: Refusal & { errors?: string[] 
   return new Refused(...(STALE_CODES.includes(code) ? [OUT_OF_DATE] : (errors ?? [detail])));
 }
 
-/** The value of a call to the client. */
-export async function accepted<Value>(answer: Result<Value, string> | Promise<Result<Value, string>>): Promise<Value> {
+/** The value of a call to the client. `reworded` has the page's own words for some refusals, by code. */
+export async function accepted<Value>(
+  answer: Answer<Value, string>,
+  reworded: Record<string, string> = {},
+): Promise<Value> {
   const result = await answer;
   if (result.ok) return result.value;
-  throw refusal(result);
+  throw refusal({ ...result, detail: reworded[result.code] ?? result.detail });
 }
 
 /** After a lost reply, the repeat of a deletion finds the thing gone. */
-export async function deleted(answer: Promise<Result<undefined, string>>): Promise<void> {
+export async function deleted(answer: Answer<undefined, string>): Promise<void> {
   const result = await answer;
   if (!result.ok && result.code !== 'not_found') throw refusal(result);
 }
 
 /** After a lost reply, the repeat of an edit meets its own work. `isThere` looks whether it did. */
-export async function saved(answer: Promise<Result<unknown, string>>, isThere: () => Promise<boolean>): Promise<void> {
+export async function saved(answer: Answer<unknown, string>, isThere: () => Promise<boolean>): Promise<void> {
   const result = await answer;
   if (!result.ok && !(result.code === 'out_of_date' && (await isThere()))) throw refusal(result);
 }

@@ -1,4 +1,4 @@
-import { type ComponentChildren, Fragment, type VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { count, words } from './format.ts';
 
 export type Content = ComponentChildren;
@@ -109,13 +109,7 @@ export function stockBar({ sold, held, available }: Record<'sold' | 'held' | 'av
 /** Terms and their values, side by side. A term with no value is left out. */
 export function facts(values: Record<string, Content>): VNode {
   const given = Object.entries(values).filter(([, value]) => value);
-  const pairs = given.map(([term, value]) => (
-    <Fragment key={term}>
-      <dt>{term}</dt>
-      <dd>{value}</dd>
-    </Fragment>
-  ));
-  return <dl class="facts">{pairs}</dl>;
+  return <dl class="facts">{given.map(([term, value]) => [<dt>{term}</dt>, <dd>{value}</dd>])}</dl>;
 }
 
 /** By heading. A column of numbers is formatted and set to the right. */

@@ -1,7 +1,7 @@
 import { useRef } from 'preact/hooks';
 import { STEP_MS, STEPS } from '../../../../shared/metrics/steps.ts';
 import { api, isOn, POLLED } from '../api.ts';
-import { Chart, type Series } from '../kit/chart.tsx';
+import { chart, type Series } from '../kit/chart.tsx';
 import { accepted } from '../kit/errors.ts';
 import { duration } from '../kit/format.ts';
 import { shown, useRead } from '../kit/reads.tsx';
@@ -15,6 +15,7 @@ import { amountsByStep } from './timeline.ts';
 
 const HOT_KEYS_SHOWN = 8;
 const SALES_SHOWN = 4;
+const CHART_ENDS = [`${duration(STEPS * STEP_MS)} ago`, 'now'];
 const NO_STOCK = 'sold_out|all_held|queue_required';
 const FAULTS = 'store_unavailable|overloaded|schema_behind|misconfigured|internal_error';
 const NO_REDIS = 'Redis is not answering, and the charts are kept there. Instances go on counting until it is back.';
@@ -68,33 +69,20 @@ export function OverviewPage(): Content {
 function drawHealth(health: Health): Content {
   const { vitals, holds, databaseFault: fault } = health;
   const { totals, history } = vitals;
-  const draw = (charts: Charts, nowMs: number): Content =>
+  const amountsOf = (names: RegExp): number[] =>
+    amountsByStep(names.test('held') ? holds : history, totals?.atMs ?? 0, names);
+  const draw = (charts: Charts): Content =>
     Object.entries(charts).map(([title, counters]) => {
       if (!counters) return null;
-      const series = counters.map(
-        ([tone, label, names]): Series => [
-          tone,
-          label,
-          amountsByStep(names.test('held') ? holds : history, nowMs, names),
-        ],
-      );
-      return (
-        <Card title={title}>
-          <Chart
-            title={title}
-            series={series}
-            step={duration(STEP_MS)}
-            ends={[`${duration(STEPS * STEP_MS)} ago`, 'now']}
-          />
-        </Card>
-      );
+      const series = counters.map(([tone, label, names]): Series => [tone, label, amountsOf(names)]);
+      return <Card title={title}>{chart(title, series, duration(STEP_MS), CHART_ENDS)}</Card>;
     });
   return [
     !totals && notice('bad', NO_REDIS),
     fault && (isSilent(fault) ? notice('bad', NO_DATABASE) : notice('warn', fault.message)),
     tiles(health),
-    totals && <div class="columns">{draw(MAJOR_CHARTS, totals.atMs)}</div>,
-    totals && <div class="columns minor">{draw(MINOR_CHARTS, totals.atMs)}</div>,
+    totals && <div class="columns">{draw(MAJOR_CHARTS)}</div>,
+    totals && <div class="columns minor">{draw(MINOR_CHARTS)}</div>,
     totals && muted("Holds and offers are exact. An idle instance's other counts arrive with its next request."),
   ];
 }

@@ -1,7 +1,7 @@
 import type { Sale } from '../../../../shared/client/client.ts';
 import type { SaleReport } from '../../../../shared/queue/report-schema.ts';
 import { api } from '../api.ts';
-import { Chart } from '../kit/chart.tsx';
+import { chart } from '../kit/chart.tsx';
 import { accepted } from '../kit/errors.ts';
 import { count, duration, moment, money } from '../kit/format.ts';
 import { shown, useRead } from '../kit/reads.tsx';
@@ -40,5 +40,5 @@ function chartOf(timeline: SaleReport['timeline'], tone: Tone, stage: 'entered' 
   const amounts = timeline.map((point, at) => (point[stage] ?? 0) - (timeline[at - 1]?.[stage] ?? 0));
   const step = duration(Date.parse(second.at) - Date.parse(first.at));
   const ends = [`up to ${moment(first.at, 'medium')}`, moment(last.at, 'medium')];
-  return <Chart title={stage} series={[[tone, stage, amounts]]} step={step} ends={ends} />;
+  return chart(stage, [[tone, stage, amounts]], step, ends);
 }

@@ -2,7 +2,7 @@ import type { KeyedOptions, Result, Sale } from '../../../../shared/client/clien
 import type { BodyOf } from '../../../../shared/client/contracts.ts';
 import { api } from '../api.ts';
 import { Actions, Button, write } from '../kit/actions.tsx';
-import { accepted, Refused, saved } from '../kit/errors.ts';
+import { accepted, saved } from '../kit/errors.ts';
 import { shown, useRead } from '../kit/reads.tsx';
 import { type Content, Heading, notice } from '../kit/widgets.tsx';
 import { goTo, link, type Visit } from '../navigation.tsx';
@@ -80,10 +80,9 @@ function Review({ sale, form, back }: { sale?: Sale; form: SaleForm; back: Conte
   );
 }
 
-async function preview({ id, terms }: Request, sale: Sale | undefined): Promise<Sale> {
-  const result = await (sale ? api.admin.previewEdit(id, terms) : api.admin.previewNewSale(id, terms as AllTerms));
-  if (!result.ok && result.code === 'sale_exists') throw new Refused('id: is taken by another sale');
-  return accepted(result);
+function preview({ id, terms }: Request, sale: Sale | undefined): Promise<Sale> {
+  const sent = sale ? api.admin.previewEdit(id, terms) : api.admin.previewNewSale(id, terms as AllTerms);
+  return accepted(sent, { sale_exists: 'id: is taken by another sale' });
 }
 
 function send({ id, terms }: Request, sale: Sale | undefined, options: KeyedOptions): Promise<Result<Sale, string>> {

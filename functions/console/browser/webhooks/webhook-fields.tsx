@@ -10,7 +10,7 @@ const HEADER_NUMBERS = Array.from({ length: 10 }, (_, index) => index + 1);
 export interface WebhookForm {
   view: Content;
   /** With no `headers`, the webhook keeps those that it has. */
-  read(): { url: string; events: EventType[] | null; headers?: Record<string, string> };
+  read(): { id: string; url: string; events: EventType[] | null; headers?: Record<string, string> };
   reset(): void;
 }
 
@@ -18,6 +18,7 @@ export interface WebhookForm {
 export function useWebhookForm(webhook?: Webhook): WebhookForm {
   const kept = webhook?.headerNames.join(', ');
   const form = useForm({
+    id: text('Webhook id', webhook?.id, { placeholder: 'warehouse' }),
     url: text('Address', webhook?.url, { placeholder: 'https://shop.example/hooks' }),
     events: tick('Every type of event', webhook?.events === null),
     drop: tick(`Stop sending ${kept}`),
@@ -43,10 +44,10 @@ export function useWebhookForm(webhook?: Webhook): WebhookForm {
   }
 
   function read(): ReturnType<WebhookForm['read']> {
-    const [{ url, events: isAll, drop }, ticked, headers] = [form.read(), types.read(), readHeaders()];
+    const [{ id, url, events: isAll, drop }, ticked, headers] = [form.read(), types.read(), readHeaders()];
     const events = isAll ? null : EVENT_TYPES.filter((type) => ticked[type]);
     if (events?.length === 0) throw new Refused('events: must be ticked, or else at least one type');
-    return { url, events, headers: drop || Object.keys(headers).length > 0 ? headers : undefined };
+    return { id, url, events, headers: drop || Object.keys(headers).length > 0 ? headers : undefined };
   }
 
   function reset(): void {
@@ -55,6 +56,7 @@ export function useWebhookForm(webhook?: Webhook): WebhookForm {
 
   const view = (
     <>
+      {!webhook && form.inputs('id')}
       {form.inputs('url', 'events')}
       {!form.textOf('events') && <div class="columns event-types">{types.inputs()}</div>}
       <Folded summary={kept ? `Secret headers: ${kept}` : 'Secret headers'}>
