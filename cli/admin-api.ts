@@ -1,18 +1,20 @@
-import { DATA_DIR_FLAG, DataDir } from './dev/data-dir.ts';
+import { DataDir } from './dev/data-dir.ts';
 import { Failure, UsageFailure } from './failure.ts';
+import type { Flags } from './flags.ts';
 
 const TIMEOUT_MS = 60_000;
 
-export const TARGET_FLAGS = { url: { type: 'string' }, ...DATA_DIR_FLAG } as const;
+export const TARGET_FLAGS = { url: { type: 'string' }, 'data-dir': { type: 'string' } } as const;
 
 export const TARGET_HELP = `  --url URL         the deployment (BREAKWATER_URL, else the running "breakwater dev")
   --data-dir DIR    where that "breakwater dev" keeps its keys (.breakwater)
 
 A deployment's admin key is read from BREAKWATER_ADMIN_KEY.`;
 
-interface TargetFlags {
-  url?: string;
-  'data-dir': string;
+type TargetFlags = { [Name in keyof typeof TARGET_FLAGS]?: string };
+
+export function targetIn(flags: Flags): TargetFlags {
+  return { url: flags.text('url'), 'data-dir': flags.text('data-dir') };
 }
 
 /** The deployment that the flags or the environment name, or else the local one. */

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { explain } from '../functions/diagnostics/finding.ts';
 import manifest from '../package.json' with { type: 'json' };
+import { BreakwaterError } from '../shared/client/results.ts';
 import { Fault } from '../shared/runtime/fault.ts';
 import { applyEnvFile } from './env-file.ts';
 import { Failure, UsageFailure } from './failure.ts';
@@ -52,7 +53,8 @@ function report(error: NodeJS.ErrnoException): number {
     return 2;
   }
   // The system's errors have a `syscall`, and PostgreSQL's a `severity`. Only a bug needs its stack trace.
-  const explainsItself = error instanceof Failure || 'syscall' in error || 'severity' in error;
+  const isExpected = error instanceof Failure || error instanceof BreakwaterError;
+  const explainsItself = isExpected || 'syscall' in error || 'severity' in error;
   if (error instanceof Fault) console.error('breakwater:', explain(error));
   else console.error('breakwater:', explainsItself ? error.message : error);
   return 1;

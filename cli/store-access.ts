@@ -11,7 +11,7 @@ export function namesOwnStores(): boolean {
 }
 
 /** The environment if it names a store, else the running `dev`. Never a mix, which could pair unrelated stores. */
-export function storeSettings(dataDir: string): Env {
+export function storeSettings(dataDir?: string): Env {
   const local = namesOwnStores() ? undefined : new DataDir(dataDir).running();
   return patiently(local?.env ?? process.env);
 }

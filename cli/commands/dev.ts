@@ -1,17 +1,16 @@
 import { once } from 'node:events';
-import { parseArgs } from 'node:util';
 import { createServices } from '../../functions/services.ts';
 import { migrate } from '../../shared/schema/migrate.ts';
 import { startDemoShop } from '../demo-shop/demo-shop.ts';
 import { formatBanner } from '../dev/banner.ts';
-import { DATA_DIR_FLAG, DataDir } from '../dev/data-dir.ts';
+import { DataDir } from '../dev/data-dir.ts';
 import { DEMO, loadDemo } from '../dev/demo-data.ts';
 import { type Instance, RUNTIMES, type Runtime } from '../dev/instance.ts';
 import { checkPort, LOOPBACK } from '../dev/ports.ts';
 import { Stack } from '../dev/stack.ts';
 import { startStripeUnlessSet } from '../dev/stripe/stand-in.ts';
-import { Failure, UsageFailure } from '../failure.ts';
-import { integerFlag } from '../flags.ts';
+import { Failure } from '../failure.ts';
+import { Flags } from '../flags.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { patiently } from '../store-access.ts';
 
@@ -83,27 +82,15 @@ async function openShop(stack: Stack, [apiUrl = '']: string[], env: Record<strin
 }
 
 function readOptions(args: string[]): Options {
-  const { values } = parseArgs({
-    args,
-    options: {
-      port: { type: 'string', default: '8787' },
-      instances: { type: 'string', default: '1' },
-      runtime: { type: 'string', default: 'node' },
-      'no-demo': { type: 'boolean' },
-      'no-cron': { type: 'boolean' },
-      ...DATA_DIR_FLAG,
-    },
-  });
-  const runtime = RUNTIMES.find((name) => name === values.runtime);
-  if (!runtime) throw new UsageFailure(`--runtime must be one of ${RUNTIMES.join(', ')}, not "${values.runtime}".`);
-  const count = integerFlag('instances', values.instances, 1, MAX_INSTANCES);
-  const firstPort = integerFlag('port', values.port, 1, 65_536 - count);
+  const flags = new Flags(args, help);
+  const count = flags.integer('instances', 1, MAX_INSTANCES, 1);
+  const firstPort = flags.integer('port', 1, 65_536 - count, 8787);
   return {
-    runtime,
+    runtime: flags.oneOf('runtime', RUNTIMES, 'node'),
     ports: Array.from({ length: count }, (_, offset) => firstPort + offset),
-    dataDir: new DataDir(values['data-dir']),
-    demo: !values['no-demo'] && !process.env.DATABASE_URL,
-    cron: !values['no-cron'],
+    dataDir: new DataDir(flags.text('data-dir')),
+    demo: !flags.has('no-demo') && !process.env.DATABASE_URL,
+    cron: !flags.has('no-cron'),
   };
 }
 

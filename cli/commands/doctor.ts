@@ -1,22 +1,20 @@
-import { parseArgs } from 'node:util';
 import { diagnose } from '../../functions/diagnostics/diagnose.ts';
 import { examine, type Finding, failed, ok, type Verdict } from '../../functions/diagnostics/finding.ts';
 import { readKeys } from '../../functions/http/keys.ts';
 import { createServices } from '../../functions/services.ts';
-import type { Env } from '../../shared/runtime/settings.ts';
-import { readSettings } from '../../shared/runtime/settings.ts';
+import { type Env, readSettings } from '../../shared/runtime/settings.ts';
 import { connectStores } from '../../shared/stores.ts';
 import {
   type AdminApi,
   connectAdminApi,
   describeRefusal,
   readJson,
-  TARGET_FLAGS,
   TARGET_HELP,
+  targetIn,
   targetUrl,
 } from '../admin-api.ts';
 import { UsageFailure } from '../failure.ts';
-import { integerFlag } from '../flags.ts';
+import { Flags } from '../flags.ts';
 import { namesOwnStores, patiently } from '../store-access.ts';
 
 export const help = `Usage: breakwater doctor [flags]
@@ -34,17 +32,15 @@ const NEW_KEYS = 'Give each role its own key, made with "openssl rand -hex 32".'
 const MEND_SETTING = 'Correct that setting.';
 
 export async function run(args: string[]): Promise<number> {
-  const { values } = parseArgs({
-    args,
-    options: { ...TARGET_FLAGS, instances: { type: 'string' }, origin: { type: 'string' } },
-  });
-  const instances = values.instances === undefined ? undefined : integerFlag('instances', values.instances, 1, 100_000);
-  const origin = values.origin === undefined ? undefined : originIn(values.origin);
-  const isLocal = namesOwnStores() && !origin && !values.url && !process.env.BREAKWATER_URL;
+  const flags = new Flags(args, help);
+  const target = targetIn(flags);
+  const instances = flags.has('instances') ? flags.integer('instances', 1, 100_000) : undefined;
+  const origin = flags.has('origin') ? originIn(flags.text('origin')) : undefined;
+  const isLocal = namesOwnStores() && !origin && !target.url && !process.env.BREAKWATER_URL;
   const findings = await (isLocal
     ? checkFromHere(patiently(process.env), instances)
-    : checkDeployment(connectAdminApi(values), instances));
-  if (origin) findings.push({ check: 'CORS', ...(await checkCors(targetUrl(values), origin)) });
+    : checkDeployment(connectAdminApi(target), instances));
+  if (origin) findings.push({ check: 'CORS', ...(await checkCors(targetUrl(target), origin)) });
   for (const { status, check, detail, remedy } of findings) {
     console.log(`${status.padEnd(9)}${check.padEnd(13)}${detail}`);
     if (remedy) console.log(`${' '.repeat(22)}${remedy}`);
@@ -71,7 +67,7 @@ async function checkDeployment(api: AdminApi, instances?: number): Promise<Findi
   return [{ check: 'Keys', ...ok('both are sound, and the admin key is accepted') }, ...findings];
 }
 
-function originIn(text: string): string {
+function originIn(text = ''): string {
   if (/^https?:\/\//.test(text) && URL.canParse(text)) return new URL(text).origin;
   throw new UsageFailure(`--origin must be like https://shop.example, not "${text}".`);
 }

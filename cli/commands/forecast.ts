@@ -1,7 +1,5 @@
-import { parseArgs } from 'node:util';
 import { RUNTIMES } from '../dev/instance.ts';
-import { UsageFailure } from '../failure.ts';
-import { integerFlag } from '../flags.ts';
+import { Flags } from '../flags.ts';
 import { warningsFor } from '../forecast/limits.ts';
 import { type Drop, type Forecast, forecast } from '../forecast/model.ts';
 
@@ -20,37 +18,22 @@ Works out the load and the bill of a drop with a queue, and names the limits tha
   --instances N           how many share the crowd (as many as the peak takes)
   --json                  print the figures as JSON`;
 
-const OPTIONS = {
-  visitors: { type: 'string', default: '' },
-  units: { type: 'string', default: '' },
-  runtime: { type: 'string', default: '' },
-  cdn: { type: 'boolean', default: false },
-  'wait-seconds': { type: 'string', default: '300' },
-  'pay-seconds': { type: 'string', default: '120' },
-  'offer-seconds': { type: 'string', default: '60' },
-  'offers-per-second': { type: 'string', default: '20' },
-  instances: { type: 'string' },
-  json: { type: 'boolean' },
-} as const;
-
 export async function run(args: string[]): Promise<number> {
-  const { values } = parseArgs({ args, options: OPTIONS });
-  const runtime = RUNTIMES.find((name) => name === values.runtime);
-  if (!runtime) throw new UsageFailure(`--runtime must be one of ${RUNTIMES.join(', ')}, not "${values.runtime}".`);
+  const flags = new Flags(args, help);
   const drop: Drop = {
-    visitors: integerFlag('visitors', values.visitors, 1, 100_000_000),
-    units: integerFlag('units', values.units, 1, 1_000_000),
-    runtime,
-    hasCdn: values.cdn,
-    waitSeconds: integerFlag('wait-seconds', values['wait-seconds'], 1, 86_400),
-    paySeconds: integerFlag('pay-seconds', values['pay-seconds'], 0, 86_400),
-    offerSeconds: integerFlag('offer-seconds', values['offer-seconds'], 1, 259_200),
-    offersPerSecond: integerFlag('offers-per-second', values['offers-per-second'], 1, 100_000),
-    instances: values.instances === undefined ? undefined : integerFlag('instances', values.instances, 1, 100_000),
+    runtime: flags.oneOf('runtime', RUNTIMES),
+    visitors: flags.integer('visitors', 1, 100_000_000),
+    units: flags.integer('units', 1, 1_000_000),
+    hasCdn: flags.has('cdn'),
+    waitSeconds: flags.integer('wait-seconds', 1, 86_400, 300),
+    paySeconds: flags.integer('pay-seconds', 0, 86_400, 120),
+    offerSeconds: flags.integer('offer-seconds', 1, 259_200, 60),
+    offersPerSecond: flags.integer('offers-per-second', 1, 100_000, 20),
+    instances: flags.has('instances') ? flags.integer('instances', 1, 100_000) : undefined,
   };
   const figures = forecast(drop);
   const warnings = warningsFor(drop, figures);
-  if (values.json) console.log(JSON.stringify({ ...figures, warnings }, null, 2));
+  if (flags.has('json')) console.log(JSON.stringify({ ...figures, warnings }, null, 2));
   else console.log([...describe(drop, figures), ...warnings.map((warning) => `Warning      ${warning}`)].join('\n'));
   return 0;
 }

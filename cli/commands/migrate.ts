@@ -1,9 +1,8 @@
-import { parseArgs } from 'node:util';
 import { Database } from '../../shared/postgres/database.ts';
 import { Runtime } from '../../shared/runtime/runtime.ts';
 import { readSettings, required } from '../../shared/runtime/settings.ts';
 import { migrate, pendingMigrations } from '../../shared/schema/migrate.ts';
-import { DATA_DIR_FLAG } from '../dev/data-dir.ts';
+import { Flags } from '../flags.ts';
 import { storeSettings } from '../store-access.ts';
 
 export const help = `Usage: breakwater migrate [flags]
@@ -15,10 +14,10 @@ functions that have changed. Two runs at once are safe.
   --data-dir DIR    without DATABASE_URL: where the running "breakwater dev" keeps its keys (.breakwater)`;
 
 export async function run(args: string[]): Promise<number> {
-  const { values } = parseArgs({ args, options: { check: { type: 'boolean' }, ...DATA_DIR_FLAG } });
-  const settings = readSettings(storeSettings(values['data-dir']));
+  const flags = new Flags(args, help);
+  const settings = readSettings(storeSettings(flags.text('data-dir')));
   const database = new Database({ url: required(settings, 'databaseUrl') }, new Runtime(settings));
-  if (!values.check) await migrate(database, (name) => console.log(`Applied  ${name}`));
+  if (!flags.has('check')) await migrate(database, (name) => console.log(`Applied  ${name}`));
   const missing = await pendingMigrations(database);
   for (const { name } of missing) console.log(`Missing  ${name}`);
   if (missing.length > 0) return 1;

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { parseArgs } from 'node:util';
 import type { Audit } from '../../shared/sales/sale-schema.ts';
-import { connectAdminApi, TARGET_FLAGS, TARGET_HELP } from '../admin-api.ts';
-import { integerFlag } from '../flags.ts';
+import { connectAdminApi, TARGET_HELP, targetIn } from '../admin-api.ts';
+import { Flags } from '../flags.ts';
 import { dollarsFor } from '../forecast/bill.ts';
 import { rehearseDirect } from '../rehearsal/direct.ts';
 import { queuedSale, rehearseQueue } from '../rehearsal/queued.ts';
@@ -63,27 +62,17 @@ export async function run(args: string[]): Promise<number> {
 }
 
 function readPlan(args: string[]): Plan {
-  const { values } = parseArgs({
-    args,
-    options: {
-      queue: { type: 'boolean', default: false },
-      shoppers: { type: 'string', default: '5000' },
-      real: { type: 'string', default: '0' },
-      units: { type: 'string', default: '100' },
-      connections: { type: 'string', default: '64' },
-      'max-seconds': { type: 'string', default: '120' },
-      ...TARGET_FLAGS,
-    },
-  });
-  const shoppers = integerFlag('shoppers', values.shoppers, 1, 1_000_000);
+  const flags = new Flags(args, help);
+  const hasQueue = flags.has('queue');
+  const shoppers = flags.integer('shoppers', 1, 1_000_000, 5000);
   return {
-    hasQueue: values.queue,
+    hasQueue,
     shoppers,
-    realShoppers: integerFlag('real', values.real, 0, values.queue ? Math.min(shoppers, MOST_SOLVERS) : shoppers),
-    units: integerFlag('units', values.units, 1, 100_000),
-    connections: integerFlag('connections', values.connections, 1, 1000),
-    maxDurationMs: integerFlag('max-seconds', values['max-seconds'], 1, 900) * 1000,
-    api: connectAdminApi(values),
+    realShoppers: flags.integer('real', 0, hasQueue ? Math.min(shoppers, MOST_SOLVERS) : shoppers, 0),
+    units: flags.integer('units', 1, 100_000, 100),
+    connections: flags.integer('connections', 1, 1000, 64),
+    maxDurationMs: flags.integer('max-seconds', 1, 900, 120) * 1000,
+    api: connectAdminApi(targetIn(flags)),
     saleId: `rehearsal-${randomUUID()}`,
     signal: stopSignal(),
     tokens: [],

@@ -1,4 +1,3 @@
-import { parseArgs } from 'node:util';
 import { connectRedis } from '../../shared/redis/redis.ts';
 import { operate } from '../../shared/room/operator.ts';
 import { checkName } from '../../shared/room/options.ts';
@@ -6,6 +5,7 @@ import { Runtime } from '../../shared/runtime/runtime.ts';
 import { readSettings } from '../../shared/runtime/settings.ts';
 import { redisAddress } from '../../shared/stores.ts';
 import { UsageFailure } from '../failure.ts';
+import { Flags } from '../flags.ts';
 import { patiently } from '../store-access.ts';
 
 export const help = `Usage: breakwater room [flags]
@@ -20,27 +20,23 @@ Shows a waiting room, and changes it without a deploy. It needs the room's REDIS
   --json                  print the status as JSON`;
 
 export async function run(args: string[]): Promise<number> {
-  const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
-  const switches = { shut: flag, open: flag, reset: flag, json: flag };
-  const { values } = parseArgs({
-    args,
-    options: { 'max-active': text, 'admit-per-second': text, name: text, ...switches },
-  });
-  const [maxActive, admitPerSecond] = [values['max-active'], values['admit-per-second']].map((given) =>
-    given === undefined ? undefined : Number(given),
+  const flags = new Flags(args, help);
+  const [maxActive, admitPerSecond] = ['max-active', 'admit-per-second'].map((name) =>
+    flags.has(name) ? Number(flags.text(name)) : undefined,
   );
-  const controls = { maxActive, admitPerSecond, isShut: values.open ? false : values.shut };
+  const [shut, open, reset] = ['shut', 'open', 'reset'].map((name) => flags.has(name));
+  const controls = { maxActive, admitPerSecond, isShut: shut || open ? shut : undefined };
   const hasChanges = Object.values(controls).some((value) => value !== undefined);
-  if (values.shut && values.open) throw new UsageFailure('Give either --shut or --open.');
-  if (values.reset && hasChanges) throw new UsageFailure('Give --reset by itself.');
+  if (shut && open) throw new UsageFailure('Give either --shut or --open.');
+  if (reset && hasChanges) throw new UsageFailure('Give --reset by itself.');
 
   const settings = readSettings(patiently(process.env));
-  const room = operate(connectRedis(redisAddress(settings), new Runtime(settings)), checkName(values.name));
-  const status = await (values.reset ? room.reset() : hasChanges ? room.set(controls) : room.status());
+  const room = operate(connectRedis(redisAddress(settings), new Runtime(settings)), checkName(flags.text('name')));
+  const status = await (reset ? room.reset() : hasChanges ? room.set(controls) : room.status());
   const rate = `${Number(status.admittingPerSecond.toFixed(2))} of ${status.admitPerSecond} a second`;
   const summary = `Inside     ${status.inside} of ${status.maxActive}
 Waiting    ${status.waiting}${status.isShut ? '' : `, and a newcomer would wait ${status.waitSeconds} s`}
 Admitting  ${status.isShut ? 'nobody: the room is shut' : `up to ${rate}`}`;
-  console.log(values.json ? JSON.stringify(status) : summary);
+  console.log(flags.has('json') ? JSON.stringify(status) : summary);
   return 0;
 }

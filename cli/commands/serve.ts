@@ -1,7 +1,6 @@
 import { once } from 'node:events';
-import { parseArgs } from 'node:util';
 import { startServer } from '../../functions/node.ts';
-import { integerFlag } from '../flags.ts';
+import { Flags } from '../flags.ts';
 import { stopSignal } from '../stop-signal.ts';
 
 export const help = `Usage: breakwater serve [flags]
@@ -13,18 +12,12 @@ Runs the app on Node, with the stores and keys that the environment names. It do
   --no-cron         do not run the scheduled function`;
 
 export async function run(args: string[]): Promise<number> {
-  const { values } = parseArgs({
-    args,
-    options: {
-      port: { type: 'string', default: process.env.PORT ?? '8787' },
-      host: { type: 'string', default: '127.0.0.1' },
-      'no-cron': { type: 'boolean' },
-    },
-  });
-  const port = integerFlag('port', values.port, 0, 65_535);
+  const flags = new Flags(args, help);
+  const port = flags.integer('port', 0, 65_535, process.env.PORT ?? 8787);
+  const host = flags.text('host') ?? '127.0.0.1';
   const stopped = once(stopSignal(), 'abort');
-  const server = await startServer({ port, host: values.host, env: process.env, cron: !values['no-cron'] });
-  console.log(`Breakwater is listening on ${values.host}, port ${server.port}.`);
+  const server = await startServer({ port, host, env: process.env, cron: !flags.has('no-cron') });
+  console.log(`Breakwater is listening on ${host}, port ${server.port}.`);
   await stopped;
   await server.close();
   console.log('Breakwater has stopped.');

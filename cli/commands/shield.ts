@@ -1,12 +1,11 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
-import { parseArgs } from 'node:util';
 import { serve } from '@hono/node-server';
 import { createShield } from '../../functions/shield/shield.ts';
 import { readSettings } from '../../shared/runtime/settings.ts';
 import { redisAddress } from '../../shared/stores.ts';
 import { UsageFailure } from '../failure.ts';
-import { integerFlag } from '../flags.ts';
+import { Flags } from '../flags.ts';
 import { stopSignal } from '../stop-signal.ts';
 
 export const help = `Usage: breakwater shield --origin URL [flags]
@@ -26,59 +25,42 @@ settings, and BREAKWATER_ROOM_SECRET. BREAKWATER_ORIGIN_SECRET is sent to the or
   --cached-pages-wait     make visitors wait even for pages that are cached
   --shop NAME, --color CSS, --background CSS    for the waiting page`;
 
-const TEXT = { type: 'string' } as const;
-const TEXTS = { type: 'string', multiple: true } as const;
-const ROOM_FLAGS = {
-  'max-active': TEXT,
-  'admit-per-second': TEXT,
-  'session-seconds': TEXT,
-  'opens-at': TEXT,
-  bypass: TEXTS,
-  'cached-pages-wait': { type: 'boolean' },
-  shop: TEXT,
-  color: TEXT,
-  background: TEXT,
-} as const;
+/** Any other flag asks for a waiting room. */
+const PROXY_FLAGS = ['origin', 'port', 'host', 'cookie'];
 
 export async function run(args: string[]): Promise<number> {
   const { env } = process;
-  const { values } = parseArgs({
-    args,
-    options: { origin: TEXT, port: TEXT, host: TEXT, cookie: TEXTS, ...ROOM_FLAGS },
-  });
-  const { origin, port = env.PORT ?? '8787', host = '127.0.0.1', shop, color, background } = values;
+  const flags = new Flags(args, help);
+  const origin = flags.text('origin');
   if (origin === undefined) throw new UsageFailure('Say where the site is, with --origin URL.');
-  const hasRoom = Object.keys(ROOM_FLAGS).some((flag) => flag in values);
-  if (hasRoom && !(values['max-active'] && env.BREAKWATER_ROOM_SECRET)) {
+  const hasRoom = flags.given.some((name) => !PROXY_FLAGS.includes(name));
+  if (hasRoom && !(flags.text('max-active') && env.BREAKWATER_ROOM_SECRET)) {
     throw new UsageFailure('A waiting room needs --max-active, and BREAKWATER_ROOM_SECRET in the environment.');
   }
   const room = {
     secret: env.BREAKWATER_ROOM_SECRET?.split(',') ?? [],
-    maxActive: Number(values['max-active']),
-    admitPerSecond: Number(values['admit-per-second'] ?? 10),
-    sessionSeconds: Number(values['session-seconds'] ?? 300),
-    opensAt: values['opens-at'],
-    bypass: values.bypass,
-    page: { shop, color, background },
+    maxActive: Number(flags.text('max-active')),
+    admitPerSecond: Number(flags.text('admit-per-second') ?? 10),
+    sessionSeconds: Number(flags.text('session-seconds') ?? 300),
+    opensAt: flags.text('opens-at'),
+    bypass: flags.all('bypass'),
+    page: { shop: flags.text('shop'), color: flags.text('color'), background: flags.text('background') },
   };
   const shield = createShield({
     origin,
     originSecret: env.BREAKWATER_ORIGIN_SECRET || undefined,
     redis: hasRoom || env.REDIS_URL || env.UPSTASH_REDIS_REST_URL ? redisAddress(readSettings(env)) : undefined,
     room: hasRoom ? room : undefined,
-    cache: { cookies: values.cookie?.map((prefix) => new RegExp(`^${prefix.replace(/\W/g, '\\$&')}`)) },
-    cachedPagesWait: values['cached-pages-wait'],
+    cache: { cookies: flags.all('cookie')?.map((prefix) => new RegExp(`^${prefix.replace(/\W/g, '\\$&')}`)) },
+    cachedPagesWait: flags.has('cached-pages-wait'),
     env,
   });
+  const port = flags.integer('port', 0, 65_535, env.PORT ?? 8787);
+  const host = flags.text('host') ?? '127.0.0.1';
   const stopped = once(stopSignal(), 'abort');
   // Longer than the minute for which load balancers keep an idle connection.
   const serverOptions = { keepAliveTimeout: 65_000 };
-  const server = serve({
-    fetch: shield.fetch,
-    port: integerFlag('port', port, 0, 65_535),
-    hostname: host,
-    serverOptions,
-  });
+  const server = serve({ fetch: shield.fetch, port, hostname: host, serverOptions });
   await once(server, 'listening');
   const { port: bound } = server.address() as AddressInfo;
   console.log(`Shielding ${origin} on ${host}, port ${bound}, with ${hasRoom ? 'a' : 'no'} waiting room.`);

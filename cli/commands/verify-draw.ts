@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
-import { parseArgs } from 'node:util';
-import { BreakwaterError, createClient } from '../../shared/client/client.ts';
-import { TARGET_FLAGS, targetUrl } from '../admin-api.ts';
+import { createClient } from '../../shared/client/client.ts';
+import { targetIn, targetUrl } from '../admin-api.ts';
 import { checkDraw } from '../draw-check.ts';
-import { Failure, UsageFailure } from '../failure.ts';
+import { UsageFailure } from '../failure.ts';
+import { Flags } from '../flags.ts';
 
 export const help = `Usage: breakwater verify-draw SALE [flags]
 
@@ -18,16 +18,12 @@ Repeats a queue's draw from its public routes, and checks the offers against it.
   --data-dir DIR    where that "breakwater dev" keeps its address (.breakwater)`;
 
 export async function run(args: string[]): Promise<number> {
-  const text = { type: 'string' } as const;
-  const options = { commitment: text, digest: text, round: text, entry: text, out: text, ...TARGET_FLAGS };
-  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
-  const [saleId, ...others] = positionals;
+  const flags = new Flags(args, help, { allowPositionals: true });
+  const [saleId, ...others] = flags.positionals;
   if (saleId === undefined || others.length > 0) throw new UsageFailure('Name one sale.');
 
-  const client = createClient({ url: targetUrl(values), maxPauseMs: 60_000 });
-  const { draw, order, offers, skipped, problems } = await checkDraw(client, saleId).catch((error: unknown) => {
-    throw error instanceof BreakwaterError ? new Failure(error.message) : error;
-  });
+  const client = createClient({ url: targetUrl(targetIn(flags)), maxPauseMs: 60_000 });
+  const { draw, order, offers, skipped, problems } = await checkDraw(client, saleId);
   console.log(`Commitment  ${draw.commitment}\nSecret      ${draw.secret}\nSeed        ${draw.seed}`);
   console.log(`Entries     ${order.length}, drawn at ${draw.drawnAt}\nOffers      ${offers.length}`);
   const beacon = draw.beacon && `round ${draw.beacon.round} of drand, for the list sealed at ${draw.sealedAt}`;
@@ -38,15 +34,16 @@ export async function run(args: string[]): Promise<number> {
 
   const shown = { ...draw, round: String(draw.beacon?.round) };
   for (const name of ['commitment', 'digest', 'round'] as const) {
-    const seen = values[name]?.toLowerCase();
+    const seen = flags.text(name)?.toLowerCase();
     if (seen !== undefined && seen !== shown[name]) problems.push(`the ${name} is not the one that you saw`);
   }
-  if (values.entry !== undefined) {
-    const place = order.indexOf(values.entry.toLowerCase()) + 1;
-    if (place === 0) problems.push(`entry ${values.entry} is not in the draw`);
+  const [entry, out] = [flags.text('entry'), flags.text('out')];
+  if (entry !== undefined) {
+    const place = order.indexOf(entry.toLowerCase()) + 1;
+    if (place === 0) problems.push(`entry ${entry} is not in the draw`);
     else console.log(`Your entry  number ${place} of ${order.length}`);
   }
-  if (values.out !== undefined) await writeFile(values.out, order.map((id) => `${id}\n`).join(''));
+  if (out !== undefined) await writeFile(out, order.map((id) => `${id}\n`).join(''));
   console.log(
     problems.length === 0 ? 'Passed: the order follows from the commitment.' : `Failed: ${problems.join('; ')}.`,
   );

@@ -3,8 +3,6 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { join, resolve } from 'node:path';
 import { Failure } from '../failure.ts';
 
-export const DATA_DIR_FLAG = { 'data-dir': { type: 'string', default: '.breakwater' } } as const;
-
 const SECRETS = ['adminKey', 'serverKey', 'redisToken', 'redisPassword', 'postgresPassword'] as const;
 export type Secrets = Record<(typeof SECRETS)[number], string>;
 
@@ -20,7 +18,7 @@ export class DataDir {
   readonly path: string;
   readonly #runningFile: string;
 
-  constructor(path: string) {
+  constructor(path = '.breakwater') {
     this.path = resolve(path);
     this.#runningFile = join(this.path, 'running.json');
   }
