@@ -5,7 +5,7 @@ import { startDemoShop } from '../demo-shop/demo-shop.ts';
 import { formatBanner } from '../dev/banner.ts';
 import { DataDir } from '../dev/data-dir.ts';
 import { DEMO, loadDemo } from '../dev/demo-data.ts';
-import { type Instance, RUNTIMES, type Runtime } from '../dev/instance.ts';
+import { type Instance, RUNTIMES } from '../dev/instance.ts';
 import { checkPort, LOOPBACK } from '../dev/ports.ts';
 import { Stack } from '../dev/stack.ts';
 import { startStripeUnlessSet } from '../dev/stripe/stand-in.ts';
@@ -32,13 +32,7 @@ UPSTASH_REDIS_REST_TOKEN set it starts no Redis, nor with REDIS_URL on node and 
 are passed on to it. The signal USR2 starts a store again after it was killed.
 Unless STRIPE_SECRET_KEY and STRIPE_WEBHOOK_SECRET are set, payments go to a local stand-in for Stripe.`;
 
-interface Options {
-  runtime: Runtime;
-  ports: number[];
-  dataDir: DataDir;
-  demo: boolean;
-  cron: boolean;
-}
+type Options = ReturnType<typeof readOptions>;
 
 export async function run(args: string[]): Promise<number> {
   const options = readOptions(args);
@@ -70,7 +64,7 @@ async function start(stack: Stack, { runtime, ports, dataDir, demo, cron }: Opti
   stack.onStop(dataDir.announce({ urls, env }));
   if (cron) await stack.startCron();
   const shopUrl = demo ? await openShop(stack, urls, env) : undefined;
-  console.log(formatBanner({ runtime, urls, dataDir: dataDir.path, env, hasDemo: demo, shopUrl }));
+  console.log(formatBanner({ runtime, urls, dataDir: dataDir.path, env, shopUrl }));
   return instances;
 }
 
@@ -81,7 +75,7 @@ async function openShop(stack: Stack, [apiUrl = '']: string[], env: Record<strin
   return shop.url;
 }
 
-function readOptions(args: string[]): Options {
+function readOptions(args: string[]) {
   const flags = new Flags(args, help);
   const count = flags.integer('instances', 1, MAX_INSTANCES, 1);
   const firstPort = flags.integer('port', 1, 65_536 - count, 8787);

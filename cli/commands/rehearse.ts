@@ -4,9 +4,9 @@ import { connectAdminApi, TARGET_HELP, targetIn } from '../admin-api.ts';
 import { Flags } from '../flags.ts';
 import { dollarsFor } from '../forecast/bill.ts';
 import { rehearseDirect } from '../rehearsal/direct.ts';
-import { queuedSale, rehearseQueue } from '../rehearsal/queued.ts';
+import { rehearseQueue } from '../rehearsal/queued.ts';
 import { signIn } from '../rehearsal/shoppers.ts';
-import { type Plan, scratchSale, sendStep } from '../rehearsal/steps.ts';
+import { type Plan, queuedSale, scratchSale, sendStep } from '../rehearsal/steps.ts';
 import { stopSignal } from '../stop-signal.ts';
 
 export const help = `Usage: breakwater rehearse [flags]

@@ -6,11 +6,10 @@ export interface Banner {
   urls: string[];
   dataDir: string;
   env: Record<string, string>;
-  hasDemo: boolean;
   shopUrl?: string;
 }
 
-export function formatBanner({ runtime, urls, dataDir, env, hasDemo, shopUrl }: Banner): string {
+export function formatBanner({ runtime, urls, dataDir, env, shopUrl }: Banner): string {
   const [url] = urls;
   // A key that the user set may be a real one, so it is named and not shown.
   const shown = (name: string): string => (process.env[name] ? `\${${name}%%,*}` : `${env[name]}`);
@@ -24,7 +23,7 @@ export function formatBanner({ runtime, urls, dataDir, env, hasDemo, shopUrl }: 
     Data: dataDir,
   };
   const bearer = (name: string): string => `-H "Authorization: Bearer ${shown(name)}"`;
-  const examples = hasDemo
+  const examples = shopUrl
     ? [
         '# Read a product. Cache-Status says which tier answered.',
         `curl -i ${url}/v1/products/${DEMO.productId}`,

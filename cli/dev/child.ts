@@ -66,23 +66,20 @@ export async function startChild(options: ChildOptions): Promise<Child> {
   };
 
   let serving = false;
+  const timer = setTimeout(child.stop, START_TIMEOUT_MS);
   await new Promise<void>((resolve) => {
-    const timer = setTimeout(child.stop, START_TIMEOUT_MS);
-    const settle = (): void => {
-      clearTimeout(timer);
-      resolve();
-    };
     const collect = (text: string): void => {
       output = (output + text).slice(-MAX_OUTPUT_CHARS);
       if (serving) options.onOutput?.(text);
       else if (options.ready.test(output)) {
         serving = true;
-        settle();
+        resolve();
       }
     };
     for (const stream of [running.stdout, running.stderr]) stream?.setEncoding('utf8').on('data', collect);
-    void exited.then(settle);
+    void exited.then(resolve);
   });
+  clearTimeout(timer);
   if (!serving) throw new Failure(`${options.name} did not start:\n${output.trim()}`);
   return child;
 }

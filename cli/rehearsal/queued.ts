@@ -5,25 +5,11 @@ import { sleep } from '../../shared/runtime/time.ts';
 import type { SaleStatus } from '../../shared/sales/sale-schema.ts';
 import { checkDraw } from '../draw-check.ts';
 import { misbehave } from './shoppers.ts';
-import {
-  asShopper,
-  HOUR_SECONDS,
-  hoursFromNow,
-  oneUnit,
-  type Plan,
-  type Solution,
-  scratchSale,
-  sendStep,
-} from './steps.ts';
+import { asShopper, oneUnit, type Plan, queuedSale, type Solution, sendStep } from './steps.ts';
 
 /** The polls use this many tickets in turn, since a million would fill the memory. */
 const TICKETS_KEPT = 10_000;
 const WATCH_EVERY_MS = 200;
-
-export function queuedSale(units: number, state: 'upcoming' | 'open'): object {
-  const queue = { offerSeconds: HOUR_SECONDS, offersPerSecond: 1000, challenge: 'proof_of_work' };
-  return { ...scratchSale(units), startsAt: hoursFromNow(state === 'open' ? -1 : 1), queue };
-}
 
 /** The crowd enters before the start and polls; then the winners read their offers, which must follow the draw. */
 export async function rehearseQueue(plan: Plan): Promise<string[]> {
@@ -56,10 +42,7 @@ export async function rehearseQueue(plan: Plan): Promise<string[]> {
   const winners = offers.flatMap(({ entryId }) => shopperOf.get(entryId) ?? []);
   await sendStep('Offer', plan, ['200'], {
     total: winners.length,
-    request: (index) => ({
-      path: `/v1/sales/${saleId}/entries/current`,
-      headers: asShopper(plan, winners[index] ?? 0),
-    }),
+    request: (index) => asShopper(plan, winners[index] ?? 0, 'GET', 'entries/current'),
     onSuccess: ({ reservation }: Entry) => reservation && holdIds.push(reservation.id),
   });
   if (plan.realShoppers > 0) await misbehave(plan, 'entries', ['200'], solutions[0]);
@@ -76,11 +59,7 @@ async function solveChallenges(plan: Plan): Promise<Solution[]> {
   });
   await sendStep('Solve', plan, ['200'], {
     total,
-    request: (index) => ({
-      method: 'POST',
-      path: `/v1/sales/${plan.saleId}/challenges`,
-      headers: asShopper(plan, index),
-    }),
+    request: (index) => asShopper(plan, index, 'POST', 'challenges'),
     onSuccess(challenge: Challenge, index) {
       challenges[index] = challenge;
     },

@@ -2,7 +2,7 @@ import type { EntryInput } from '../../shared/queue/entry-schema.ts';
 import type { AdminApi } from '../admin-api.ts';
 import { type CrowdOptions, type CrowdReport, type CrowdRequest, sendCrowd } from '../crowd.ts';
 
-export const HOUR_SECONDS = 3600;
+const HOUR_SECONDS = 3600;
 
 export type Solution = EntryInput['challenge'];
 
@@ -27,7 +27,7 @@ interface Step<Body> extends Pick<CrowdOptions, 'total' | 'request' | 'connectio
   onSuccess?(body: Body, index: number): void;
 }
 
-export function hoursFromNow(hours: number): Date {
+function hoursFromNow(hours: number): Date {
   return new Date(Date.now() + hours * HOUR_SECONDS * 1000);
 }
 
@@ -44,19 +44,23 @@ export function scratchSale(units: number): object {
   };
 }
 
-export function asShopper({ api, saleId, tokens }: Plan, index: number): Record<string, string> {
-  const token = tokens[index];
-  return token ? { authorization: `Bearer ${token}` } : { ...api.headers, 'shopper-id': `${saleId}-${index}` };
+export function queuedSale(units: number, state: 'upcoming' | 'open'): object {
+  const queue = { offerSeconds: HOUR_SECONDS, offersPerSecond: 1000, challenge: 'proof_of_work' };
+  return { ...scratchSale(units), startsAt: hoursFromNow(state === 'open' ? -1 : 1), queue };
 }
 
-/** A shopper's request to the sale's `reservations` or `entries`. */
+/** A shopper's request to one of the sale's routes. */
+export function asShopper(plan: Plan, index: number, method: string, route: string): CrowdRequest {
+  const { api, saleId, tokens } = plan;
+  const token = tokens[index];
+  const withKey: Record<string, string> = { ...api.headers, 'shopper-id': `${saleId}-${index}` };
+  const caller = token ? { authorization: `Bearer ${token}` } : withKey;
+  return { method, path: `/v1/sales/${saleId}/${route}`, headers: { ...caller, 'idempotency-key': 'rehearsal' } };
+}
+
+/** For the routes `reservations` and `entries`. */
 export function oneUnit(plan: Plan, route: string, index: number, challenge?: Solution): CrowdRequest {
-  return {
-    method: 'POST',
-    path: `/v1/sales/${plan.saleId}/${route}`,
-    headers: { ...asShopper(plan, index), 'idempotency-key': 'rehearsal' },
-    body: { lines: [{ itemId: 'unit', quantity: 1 }], challenge },
-  };
+  return { ...asShopper(plan, index, 'POST', route), body: { lines: [{ itemId: 'unit', quantity: 1 }], challenge } };
 }
 
 /** Sends a crowd within the plan's limits, and prints how it fared. A reply that is not `expected` is a fault. */
