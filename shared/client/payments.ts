@@ -1,24 +1,8 @@
 import type { Calls } from './calls.ts';
-import type { BodyOf } from './contracts.ts';
 import type { CallOptions } from './requests.ts';
 
 /** Enough to wait for a page behind some 18,000 others, or through a short outage of Stripe. */
 export const WAIT_FOR_PAGE = { attempts: 20, maxPauseMs: 15 * 60_000 };
-
-const CONFIRM = 'POST /v1/reservations/{id}/confirm';
-type ConfirmOptions = CallOptions & Omit<BodyOf<typeof CONFIRM>, 'paymentRef'>;
-
-export function holdPaymentCalls(call: Calls) {
-  return {
-    /** Gives Stripe's payment page, and waits its turn for it in a crowd. Only a key may pass a body. */
-    checkout: call.body('POST /v1/reservations/{id}/checkout', WAIT_FOR_PAGE),
-    /** Needs the server key. Take the money only if it succeeds. */
-    handoff: call.body('POST /v1/reservations/{id}/handoff'),
-    /** Needs the server key. After either refusal, void the payment, or repay it if it was `captured`. */
-    confirm: (id: string, paymentRef: string, { shipping, tax, captured, ...options }: ConfirmOptions = {}) =>
-      call.send(CONFIRM, [id], { ...options, body: { paymentRef, shipping, tax, captured } }),
-  };
-}
 
 export function paymentCalls(call: Calls) {
   return {

@@ -1,12 +1,14 @@
 import type { Line } from '../sales/reservation-schema.ts';
 import type { Calls } from './calls.ts';
 import type { BodyOf } from './contracts.ts';
-import { holdPaymentCalls } from './payments.ts';
+import { WAIT_FOR_PAGE } from './payments.ts';
 import { type CallOptions, IF_NEW, type KeyedOptions, keyed, PUBLIC } from './requests.ts';
 
 const DRY_RUN = { query: { dryRun: true } };
 const RESERVE = 'POST /v1/sales/{id}/reservations';
 type ReserveOptions = KeyedOptions & Omit<BodyOf<typeof RESERVE>, 'lines'>;
+const CONFIRM = 'POST /v1/reservations/{id}/confirm';
+type ConfirmOptions = CallOptions & Omit<BodyOf<typeof CONFIRM>, 'paymentRef'>;
 
 export function sellingCalls(call: Calls) {
   return {
@@ -30,7 +32,13 @@ export function sellingCalls(call: Calls) {
       list: call.query('GET /v1/reservations'),
       extend: call.plain('POST /v1/reservations/{id}/extend'),
       cancel: call.plain('POST /v1/reservations/{id}/cancel'),
-      ...holdPaymentCalls(call),
+      /** Gives Stripe's payment page, and waits its turn for it in a crowd. Only a key may pass a body. */
+      checkout: call.body('POST /v1/reservations/{id}/checkout', WAIT_FOR_PAGE),
+      /** Needs the server key. Take the money only if it succeeds. */
+      handoff: call.body('POST /v1/reservations/{id}/handoff'),
+      /** Needs the server key. After either refusal, void the payment, or repay it if it was `captured`. */
+      confirm: (id: string, paymentRef: string, { shipping, tax, captured, ...options }: ConfirmOptions = {}) =>
+        call.send(CONFIRM, [id], { ...options, body: { paymentRef, shipping, tax, captured } }),
     },
     /** These need the admin key. */
     admin: {
