@@ -1,9 +1,9 @@
-import { LRUCache } from 'lru-cache';
 import once from '../idempotency/once.lua';
 import { type Accepted, type KeyReused, recordFor } from '../idempotency/records.ts';
 import clock from '../redis/clock.lua';
 import { Script } from '../redis/script.ts';
 import { Batcher } from '../runtime/batcher.ts';
+import { lru } from '../runtime/lru.ts';
 import type { Signer } from '../runtime/signer.ts';
 import type { Stores } from '../stores.ts';
 import create from './create.lua';
@@ -42,7 +42,7 @@ export class Sessions {
   readonly #signer: Signer;
   readonly #checks: Batcher<SessionRef, string | null>;
   /** An ended session never comes back, so there is no need to ask Redis about it again. */
-  readonly #ended = new LRUCache<string, true>({ max: 5000 });
+  readonly #ended = lru<true>(5000);
 
   constructor(stores: Stores, signer: Signer) {
     this.#stores = stores;

@@ -1,10 +1,10 @@
 // A hit is one MGET, and runs no script. Scripts lease, fill and store. See entry.lua for the format.
-import { LRUCache } from 'lru-cache';
 import clock from '../redis/clock.lua';
 import type { Redis } from '../redis/redis.ts';
 import { Script } from '../redis/script.ts';
 import { CommandFault } from '../runtime/fault.ts';
 import { randomToken } from '../runtime/ids.ts';
+import { lru } from '../runtime/lru.ts';
 import { bloomHasher } from './bloom.ts';
 import type { Shard, State } from './freshness/shard.ts';
 import type { Version } from './invalidation-log.ts';
@@ -76,7 +76,7 @@ export class Entries {
   /** Values with new tags take a script each. */
   readonly #pipelined: Redis;
   /** By a tag and its token: until when this instance has made the tag last. */
-  readonly #tagsLastUntil = new LRUCache<string, number>({ maxSize: 1000, sizeCalculation: () => 1 });
+  readonly #tagsLastUntil = lru<number>(1000);
 
   constructor(shard: Shard, policy: Terms) {
     this.#shard = shard;

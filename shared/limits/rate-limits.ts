@@ -1,6 +1,6 @@
 import type { Ratelimit } from '@upstash/ratelimit';
-import { LRUCache } from 'lru-cache';
 import { ignoreOutage } from '../runtime/fault.ts';
+import { lru } from '../runtime/lru.ts';
 import type { Soon } from '../runtime/soon.ts';
 import type { Stores } from '../stores.ts';
 
@@ -23,10 +23,10 @@ export class RateLimits {
   readonly perMinute: Record<LimitKind, number>;
   readonly #stores: Stores;
   /** By kind and caller, as is the next. The library's own memory of refusals has no bound. */
-  readonly #spentUntil = new LRUCache<string, number>({ max: CALLERS_REMEMBERED });
-  readonly #unreported = new LRUCache<string, number>({ max: CALLERS_REMEMBERED });
+  readonly #spentUntil = lru<number>(CALLERS_REMEMBERED);
+  readonly #unreported = lru<number>(CALLERS_REMEMBERED);
   /** By shopper, the minute of their first write here, until a second reports it. */
-  readonly #firstWrites = new LRUCache<string, number>({ max: CALLERS_REMEMBERED });
+  readonly #firstWrites = lru<number>(CALLERS_REMEMBERED);
   readonly #limiters: Partial<Record<LimitKind, Ratelimit>> = {};
 
   constructor(stores: Stores) {

@@ -1,4 +1,5 @@
-import { LRUCache } from 'lru-cache';
+import type { LRUCache } from 'lru-cache';
+import { lru } from './lru.ts';
 
 export interface Pace {
   perSecond: number;
@@ -18,7 +19,7 @@ export class Pacer {
   constructor({ perSecond, burst = 1, maxKeys = 1 }: Pace) {
     this.#gapMs = 1000 / perSecond;
     this.#burst = burst;
-    this.#fullAt = new LRUCache({ max: maxKeys });
+    this.#fullAt = lru(maxKeys);
   }
 
   /** Takes a turn if there is one now. */
