@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { ignoreOutage, isOutage } from '../runtime/fault.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { SharedCalls } from '../runtime/shared-call.ts';
@@ -7,7 +6,6 @@ import type { Redis } from './redis.ts';
 
 export const POLL_MS = 50;
 export const PATIENCE_MS = 1000;
-const MAX_CHARACTERS = 2 ** 23;
 
 /** All that it takes to share a value. */
 export interface Fleet {
@@ -95,8 +93,10 @@ export interface Source<Value> extends Pick<Steps<Value>, 'lock'> {
   what: string;
   lifeMs: number;
   termMs: number;
+  /** Whether readers who came during a fetch that fails go on to another, or fail with it. */
+  retriesForLatecomers: boolean;
   /** Asks Redis. Undefined if it has nothing that will do. */
-  get(): Promise<Copy<Value> | undefined>;
+  get(isFirstLook: boolean): Promise<Copy<Value> | undefined>;
   /** Makes the value and publishes it. */
   load(isElected: boolean): Promise<Copy<Value>>;
 }
@@ -133,11 +133,9 @@ export class FleetValue<Value> {
     return copy && { value: copy.value, ageMs: now - copy.loadedAt, tier: copy.tier === 'stale' ? 'stale' : 'memory' };
   }
 
-  /** For when `peek` has no answer. A fetch that began earlier serves this reader only if its copy is recent enough. */
-  async read(): Promise<Shared<Value>> {
-    const [arrivedAt, earlier] = [this.#runtime.now(), this.#fetches.running('fetch')];
-    if (earlier !== undefined) await this.#fetches.join(earlier);
-    const { value, loadedAt, tier } = this.copyAt(arrivedAt) ?? (await this.#fetches.run('fetch', () => this.#fetch()));
+  /** For when `peek` has no answer. */
+  async read(arrivedAt: number): Promise<Shared<Value>> {
+    const { value, loadedAt, tier } = this.copyAt(arrivedAt) ?? (await this.#awaitCopy(arrivedAt));
     return { value, ageMs: this.#runtime.now() - loadedAt, tier };
   }
 
@@ -154,6 +152,17 @@ export class FleetValue<Value> {
   async renew(): Promise<void> {
     const lock = this.#source.lock();
     if ((await this.election.stand(lock)) !== 'wait') await this.#lead(lock, this.#source.load);
+  }
+
+  /** A fetch that began earlier serves this reader only if its copy is recent enough. */
+  async #awaitCopy(arrivedAt: number): Promise<Copy<Value>> {
+    const earlier = this.#fetches.running('fetch');
+    try {
+      if (earlier !== undefined) await this.#fetches.join(earlier);
+    } catch (error) {
+      if (!this.#source.retriesForLatecomers) throw error;
+    }
+    return this.copyAt(arrivedAt) ?? this.#fetches.run('fetch', () => this.#fetch());
   }
 
   async #fetch(): Promise<Copy<Value>> {
@@ -177,85 +186,5 @@ export class FleetValue<Value> {
       const hasLoaded = this.copy !== before && this.copy?.tier === 'database';
       if (lock !== undefined && !hasLoaded) this.#runtime.defer('ending an election', this.election.resign(lock));
     }
-  }
-}
-
-export interface FleetValuesOptions<Value> {
-  /** Names the values in error messages. */
-  what: string;
-  /** From the start of a load. */
-  lifeMs: number;
-  /** `forget` deletes many of these in one command, so they must all belong to one entity. */
-  keyOf(id: string, part: 'value' | 'lock'): string;
-  /** The value must survive JSON. */
-  load(id: string): Promise<Value>;
-  /** A clock that the fleet agrees on better than on each instance's own. */
-  fleetNow?(): number;
-}
-
-/** A `FleetValue` for each id, kept in Redis as JSON. */
-export class FleetValues<Value> {
-  readonly #fleet: Fleet;
-  readonly #options: FleetValuesOptions<Value>;
-  readonly #values = new LRUCache<string, FleetValue<Value>>({ max: 1000, maxSize: MAX_CHARACTERS });
-
-  constructor({ redis, runtime }: Fleet, options: FleetValuesOptions<Value>) {
-    this.#fleet = { redis: redis.optional(), runtime };
-    this.#options = options;
-  }
-
-  peek(id: string): Shared<Value> | undefined {
-    return this.#values.get(id)?.peek();
-  }
-
-  /** `beforeFetch` runs if memory cannot answer, and may throw to refuse this reader. */
-  async read(id: string, beforeFetch?: () => void): Promise<Shared<Value>> {
-    const kept = this.peek(id);
-    if (kept !== undefined) return kept;
-    beforeFetch?.();
-    return (this.#values.get(id) ?? this.#add(id)).read();
-  }
-
-  /** Makes the next read here, and on any instance without its own copy, load them again. */
-  async forget(ids: string[]): Promise<void> {
-    const { keyOf } = this.#options;
-    for (const id of ids) this.#values.delete(id);
-    const keys = ids.flatMap((id) => [keyOf(id, 'value'), keyOf(id, 'lock')]);
-    await this.#fleet.redis.delete(keys).catch(ignoreOutage);
-  }
-
-  #add(id: string): FleetValue<Value> {
-    const { redis, runtime } = this.#fleet;
-    const { what, lifeMs, keyOf, load, fleetNow = runtime.now } = this.#options;
-    const keep = (json: string, copy: Copy<Value>): Copy<Value> => {
-      shared.copy = copy;
-      // The cache weighs an entry only when it is added.
-      if (this.#values.peek(id) === shared && this.#values.delete(id))
-        this.#values.set(id, shared, { size: json.length });
-      return copy;
-    };
-    const shared = new FleetValue<Value>(this.#fleet, {
-      what,
-      lifeMs,
-      termMs: Math.ceil(lifeMs / 2),
-      lock: () => keyOf(id, 'lock'),
-      async get() {
-        const json = await redis.command<string | null>('GET', [keyOf(id, 'value')]).catch(ignoreOutage);
-        if (!json) return undefined;
-        const { value, askedAt }: { value: Value; askedAt: number } = JSON.parse(json);
-        const loadedAt = runtime.now() - Math.min(Math.max(fleetNow() - askedAt, 0), lifeMs);
-        return keep(json, { value, tier: 'redis', loadedAt, until: loadedAt + lifeMs });
-      },
-      async load() {
-        const [askedAt, until] = [fleetNow(), runtime.now() + lifeMs];
-        const value = await load(id);
-        const [json, loadedAt] = [JSON.stringify({ value, askedAt }), runtime.now()];
-        if (loadedAt < until)
-          await redis.command('SET', [keyOf(id, 'value'), json, 'PX', until - loadedAt]).catch(ignoreOutage);
-        return keep(json, { value, tier: 'database', loadedAt, until });
-      },
-    });
-    this.#values.set(id, shared, { size: 1 });
-    return shared;
   }
 }

@@ -36,7 +36,7 @@ export class PublicSales {
 
   record(id: string): Soon<PublicSale | undefined> {
     const { snapshot } = this.#live.get(id);
-    return andThen(snapshot.peek() ?? snapshot.poll(), (polled) => this.#ifVisible(polled));
+    return andThen(snapshot.peek() ?? snapshot.poll(), (polled) => polled && this.#ifVisible(polled));
   }
 
   /** From memory alone, so also undefined if that has no fresh copy. */

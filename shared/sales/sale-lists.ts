@@ -1,5 +1,6 @@
 import type { ReadOptions } from '../cache/cache.ts';
-import type { FleetValues, Shared, Tier } from '../redis/fleet-value.ts';
+import type { Shared, Tier } from '../redis/fleet-value.ts';
+import type { FleetValues } from '../redis/fleet-values.ts';
 import { ignoreOutage } from '../runtime/fault.ts';
 import { type PageRequest, toPage } from '../runtime/pages.ts';
 import { andThen, type Soon } from '../runtime/soon.ts';

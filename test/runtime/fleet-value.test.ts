@@ -1,5 +1,5 @@
 import { afterAll, afterEach, expect, test } from 'vitest';
-import { FleetValues } from '../../shared/redis/fleet-value.ts';
+import { FleetValues } from '../../shared/redis/fleet-values.ts';
 import { connectRedis } from '../../shared/redis/redis.ts';
 import { Fault } from '../../shared/runtime/fault.ts';
 import { Runtime } from '../../shared/runtime/runtime.ts';
@@ -69,6 +69,22 @@ test('an elected instance whose load fails makes way for the next', async () => 
   (await nthLoad(0)).reject(new Fault('store_unavailable', 'It is down.'));
   await expect(read).rejects.toThrow('It is down.');
   await eventually(async () => (await stores.redis.exists('lock:a')) === 0);
+});
+
+test('ids whose loads fail push out no copy that could be given as stale', async () => {
+  const { clock, loads, instances, nthLoad } = startFleet(1);
+  const first = instances[0].read('a');
+  (await nthLoad(0)).resolve(7);
+  await first;
+  clock.ms += LIFE_MS;
+  stores.faults.redis.down();
+  const others = Promise.allSettled(Array.from({ length: 1000 }, (_, n) => instances[0].read(`other-${n}`)));
+  await nthLoad(1000);
+  for (const { reject } of loads) reject(new Fault('store_unavailable', 'It is down.'));
+  await others;
+  const late = instances[0].read('a');
+  (await nthLoad(1001)).reject(new Fault('store_unavailable', 'It is down.'));
+  expect(await late).toMatchObject({ value: 7, tier: 'stale' });
 });
 
 test.each([

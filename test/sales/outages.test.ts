@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { eventually } from '../support/eventually.ts';
 import { openSale, outcomeOf, tally, times, useShop } from './sale-kit.ts';
@@ -5,6 +6,7 @@ import { openSale, outcomeOf, tally, times, useShop } from './sale-kit.ts';
 const { stores, start } = await useShop();
 const { redis, postgres } = stores.faults;
 const RESERVE = 'breakwater.reserve(';
+const TAKE_SNAPSHOT = 'breakwater.take_snapshot(';
 
 const crowd = async (sale, size: number) => tally(await times(size, (n) => sale.reserve(`fan-${n}`, { a: 1 }, 'key')));
 
@@ -95,4 +97,29 @@ test('after a failure, a statement that is only slow gets 5 s, though its caller
   await sale.hold('bob', { a: 1 }, 'key');
   expect(meter.statements).toEqual([expect.stringContaining(RESERVE)]);
   expect(await sale.counts()).toEqual({ a: [8, 2, 0] });
+});
+
+test("a poll does not wait for an earlier one's stuck statement once another instance has published", async () => {
+  const other = start();
+  const sale = (await openSale(other)).on(start());
+  const stuck = postgres.holdRequest(TAKE_SNAPSHOT);
+  const early = sale.status();
+  await stuck.reached;
+  await sale.on(other).status();
+  await other.settled();
+  const late = await Promise.race([sale.status(), sleep(5000, 'still waiting', { ref: false })]);
+  stuck.release();
+  expect(late).toMatchObject({ status: 200 });
+  expect((await early).status).toBe(200);
+});
+
+test("a poll that came during an earlier one's statement does not fail with it", async () => {
+  const sale = (await openSale(start())).on(start());
+  const doomed = postgres.holdRequest(TAKE_SNAPSHOT);
+  const early = sale.status();
+  await doomed.reached;
+  const late = sale.status();
+  await sleep(100);
+  doomed.drop();
+  expect([(await early).status, (await late).status]).toEqual([503, 200]);
 });

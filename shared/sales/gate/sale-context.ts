@@ -1,4 +1,4 @@
-import { FleetValues } from '../../redis/fleet-value.ts';
+import { FleetValues } from '../../redis/fleet-values.ts';
 import type { Stores } from '../../stores.ts';
 import type { SaleRecord } from '../sale-records.ts';
 import type { DatabaseClock } from './database-clock.ts';

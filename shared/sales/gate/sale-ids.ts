@@ -1,6 +1,6 @@
 import { call } from '../../postgres/calls.ts';
 import type { Database } from '../../postgres/database.ts';
-import type { FleetValues } from '../../redis/fleet-value.ts';
+import type { FleetValues } from '../../redis/fleet-values.ts';
 import { ignoreOutage } from '../../runtime/fault.ts';
 import { sleep } from '../../runtime/time.ts';
 import { recentCopies, type SaleContext } from './sale-context.ts';

@@ -52,7 +52,8 @@ export class SharedSnapshot {
       what: "The sale's status",
       lifeMs: MAX_AGE_MS,
       termMs: TERM_MS,
-      get: () => this.#get(),
+      retriesForLatecomers: true,
+      get: (isFirstLook) => this.#get(isFirstLook),
       lock: () => this.#lock(),
       load: (isElected) => this.#take(isElected),
     });
@@ -74,8 +75,11 @@ export class SharedSnapshot {
     return polled;
   }
 
-  async poll(): Promise<Polled> {
-    const polled = await this.#value.read();
+  /** It reads Redis before it joins a fetch, so a statement that is stuck here delays nobody while others publish. */
+  async poll(): Promise<Polled | undefined> {
+    const arrivedAt = this.#context.runtime.now();
+    if (!(await this.read({ arrivedAt }))) return undefined;
+    const polled = await this.#value.read(arrivedAt);
     if (polled.tier === 'redis') this.#renewIfDue();
     return polled;
   }
@@ -97,7 +101,10 @@ export class SharedSnapshot {
 
   /** Runs `decide` once there are tickets, or this instance is elected, or `stillWaiting` gives nobody after a read. */
   async admit(stillWaiting: () => HoldRequest[], decide: (isElected: boolean) => Promise<void>): Promise<void> {
-    const isSettledByRead = (): Promise<boolean> => this.#read(stillWaiting()).then(() => stillWaiting().length === 0);
+    const isSettledByRead = async (): Promise<boolean> => {
+      await this.#read(stillWaiting());
+      return stillWaiting().length === 0;
+    };
     const mayGoOn = async (isFirstLook: boolean): Promise<boolean> => {
       if (isFirstLook ? stillWaiting().length === 0 : await isSettledByRead()) return true;
       if (this.#seen.takenAt === NONE) return false;
@@ -105,6 +112,7 @@ export class SharedSnapshot {
       if (reply === 'ticketed' || reply === undefined) return true;
       return Number(reply) !== this.#seen.takenAt && isSettledByRead();
     };
+    // Any result but undefined ends the election.
     const goOn = (isElected: boolean): Promise<true> => decide(isElected).then(() => true);
     await this.#value.elect(async (isFirstLook) => ((await mayGoOn(isFirstLook)) ? goOn(false) : undefined), goOn);
   }
@@ -140,10 +148,11 @@ export class SharedSnapshot {
     this.memory.forget(changedAt);
   }
 
-  async #get(): Promise<Copy<Kept | undefined> | undefined> {
+  async #get(isFirstLook: boolean): Promise<Copy<Kept | undefined> | undefined> {
     const arrivedAt = this.#context.runtime.now();
-    if (await this.read({ arrivedAt })) return this.#value.copyAt(arrivedAt);
-    return { value: undefined, tier: 'redis', loadedAt: arrivedAt, until: arrivedAt };
+    // The first look was the poll's own.
+    if (!isFirstLook) await this.read({ arrivedAt });
+    return this.#value.copyAt(arrivedAt);
   }
 
   #lock(): string | undefined {
