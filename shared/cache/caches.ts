@@ -43,6 +43,11 @@ export class Caches extends OutboxFreshness {
     return this.memory.bytes;
   }
 
+  /** Removes the outbox's rows that are over a day old, and returns their number. */
+  pruneOutbox(): Promise<number> {
+    return this.table.prune();
+  }
+
   /** Warms the hot keys, the pinned keys, those of caches that never expire, and `others`. */
   async warm(others: NamedKey[] = []): Promise<Warmed> {
     const named = [...others, ...(await this.hotKeys.pinned()), ...(await this.hotKeys.report(1000))];

@@ -259,7 +259,7 @@ test('a cursor that the outbox was pruned past disowns every value', async () =>
   await stores.sql(`update breakwater.outbox set created_at = now() - interval '2 days'`);
   // Another test file's transaction can hold pruning back for a moment.
   await eventually(async () => {
-    await caches.table.prune();
+    await caches.pruneOutbox();
     expect(await stores.sql('select from breakwater.outbox')).toEqual([]);
   });
   await rollBack();

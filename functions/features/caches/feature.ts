@@ -8,7 +8,7 @@ export const caches: Feature = {
   jobs: {
     replayOutbox: { priority: -3, run: replayOutbox },
     warmHotKeys: { run: warmHotKeys },
-    pruneOutbox: { run: async ({ caches }) => ({ pruned: await caches.table.prune() }) },
+    pruneOutbox: { run: async ({ caches }) => ({ pruned: await caches.pruneOutbox() }) },
     rebuildBloom: { priority: 2, run: rebuildBloom },
   },
   trials: { cache: async (stores) => (await import('./trial.ts')).tryCache(stores) },
