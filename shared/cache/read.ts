@@ -1,6 +1,7 @@
 // A read that memory could not answer, from top to bottom: share it, look it up, lease it, load it, fill it, keep it.
 import { Batcher } from '../runtime/batcher.ts';
 import { Fault, ignoreOutage } from '../runtime/fault.ts';
+import { Pacer } from '../runtime/pacer.ts';
 import { SharedCalls } from '../runtime/shared-call.ts';
 import { sleep } from '../runtime/time.ts';
 import { Entries, type Fill, type Found, type Lease, type Refused } from './entries.ts';
@@ -56,7 +57,7 @@ export class Reader<Value> {
   /** A loader that reads its own cache must not wait for a batch that waits for it, so each call has its own. */
   readonly #unleased = new WeakMap<object, Batcher<Wanted<Value>, Answer<Value> | Fault>>();
   readonly #loading: { what: string; timeoutMs: number };
-  #logAt = 0;
+  readonly #logging = new Pacer({ perSecond: 1 });
 
   constructor(freshness: Freshness, policy: Policy<Value>) {
     const { runtime } = freshness;
@@ -317,10 +318,7 @@ export class Reader<Value> {
       (inline === undefined || (copy.generation === log.generation && now < copy.expiresAt + inline.staleIfErrorMs));
     if (!hasCopy && fallback === undefined) throw error;
     // In an outage every read comes here.
-    if (now >= this.#logAt) {
-      this.#logAt = now + 1000;
-      runtime.logFault(error, { during: `reading "${this.#policy.name}"` });
-    }
+    if (this.#logging.take(now)) runtime.logFault(error, { during: `reading "${this.#policy.name}"` });
     return hasCopy ? { value: copy.value, tier: 'stale' } : { value: fallback?.(key), tier: 'fallback' };
   }
 

@@ -1,3 +1,4 @@
+import { Pacer } from '../runtime/pacer.ts';
 import { aheadOf, type State } from './state.ts';
 
 /** A line waits this long for Redis, since the other instances may still reach it. */
@@ -8,16 +9,19 @@ const LINE_PACE = 0.8;
 /** Lets people in while Redis is out of reach. It goes on from the last state, as if every instance saw what it does. */
 export class Fallback {
   readonly state: State;
+  /** This instance's part of the rate. It saves up a second's worth. */
+  readonly #door: Pacer;
   /** An estimate. It fades over a session's length, and each renewal adds the part of a session that it gave. */
   #inside: number;
   #at: number;
   /** For how long there has been a place. */
   #movedMs = 0;
   #hasLine: boolean;
-  #nextAt = 0;
 
   constructor(state: State, now: number) {
+    const perSecond = (state.admitPerSecond * state.share) / state.instances;
     this.state = state;
+    this.#door = new Pacer({ perSecond, burst: 1 + perSecond });
     [this.#inside, this.#at, this.#hasLine] = [state.inside, now, state.waiting > 0];
   }
 
@@ -33,8 +37,7 @@ export class Fallback {
     this.#hasLine ||= hasTicket;
     const rate = state.admitPerSecond * state.share;
     const called = (LINE_PACE * rate * (this.#movedMs - (this.#hasLine ? PATIENCE_MS : 0))) / 1000;
-    if (!this.#hasPlace(now) || now < this.#nextAt || aheadOf(state, rank) > called) return false;
-    this.#nextAt = Math.max(this.#nextAt, now - 1000) + (1000 * state.instances) / rate;
+    if (!this.#hasPlace(now) || aheadOf(state, rank) > called || !this.#door.take(now)) return false;
     this.#inside += state.instances;
     return true;
   }
