@@ -144,9 +144,9 @@ export class Redis {
   }
 
   /** A read that sees every acknowledged write. On Upstash it goes in a script, and so is billed twice. */
-  readFromLeader<Reply>(name: string, keys: string[], args: Argument[] = []): Promise<Reply> {
-    if (!this.#nodes.transport.readsFromReplicas) return this.command(name, [...keys, ...args]);
-    return this.run(ON_LEADER, keys, [name, ...keys, ...args]) as Promise<Reply>;
+  readFromLeader<Reply>(name: string, keys: string[]): Promise<Reply> {
+    if (!this.#nodes.transport.readsFromReplicas) return this.command(name, keys);
+    return this.run(ON_LEADER, keys, [name, ...keys]) as Promise<Reply>;
   }
 
   run<Reply>(script: Script<Reply>, keys: string[], args: Argument[] = []): Promise<Reply> {

@@ -27,7 +27,7 @@ export const status = route(
       }),
     },
   },
-  async ({ services: { caches, loadAll }, json }) => {
+  async ({ services: { caches, loadAll } }) => {
     await loadAll();
     const [replayLagMs, hot, pinned] = await Promise.all([
       caches.replayLagMs(),
@@ -35,7 +35,7 @@ export const status = route(
       caches.hotKeys.pinned(),
     ]);
     const names = caches.all.map(({ policy }) => policy.name);
-    return json(200, { names, memoryBytes: caches.memoryBytes, replayLagMs, hot, pinned });
+    return { names, memoryBytes: caches.memoryBytes, replayLagMs, hot, pinned };
   },
 );
 
@@ -50,11 +50,10 @@ export const pin = route(
     description: "A product's cache is `catalog.products`, and its key is its id.",
     problems: { not_found: [404, 'There is no such cache.'] },
   },
-  async ({ services: { caches, loadAll }, params, send, refuse }) => {
+  async ({ services: { caches, loadAll }, params, refuse }) => {
     await loadAll();
     if (!caches.all.some(({ policy }) => policy.name === params.cache)) return refuse('not_found');
-    await caches.hotKeys.pin(params);
-    return send(204, null);
+    return caches.hotKeys.pin(params);
   },
 );
 

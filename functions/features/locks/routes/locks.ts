@@ -96,7 +96,7 @@ function leaseRoutes(form: 'one' | 'several'): Route[] {
     },
     async (call) => {
       const result = await call.services.locks.renew(namesIn(call), call.body);
-      return result.outcome === 'lost' ? call.refuse('lock_lost') : call.json(200, { ttlMs: result.ttlMs });
+      return result.outcome === 'lost' ? call.refuse('lock_lost') : { ttlMs: result.ttlMs };
     },
   );
 
@@ -110,7 +110,7 @@ function leaseRoutes(form: 'one' | 'several'): Route[] {
       body: Lease.extend(names),
       replies: { 200: z.object({ released: z.boolean() }) },
     },
-    async (call) => call.json(200, await call.services.locks.release(namesIn(call), call.body)),
+    (call) => call.services.locks.release(namesIn(call), call.body),
   );
 
   return [acquire, renew, release];

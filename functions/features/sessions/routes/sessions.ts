@@ -45,12 +45,12 @@ export const read = route(
     replies: { 200: z.object({ shopperId: Name, data: Data, expiresAt: Instant, endsAt: Instant }) },
     problems: NO_SESSION,
   },
-  async ({ services, caller, json, refuse }) => {
+  async ({ services, caller, refuse }) => {
     const { shopperId, sessionId } = caller;
     if (sessionId === undefined) return refuse('no_session');
     const session = await services.auth.sessions.read({ shopperId, sessionId });
     if (session === undefined) throw sessionEnded();
-    return json(200, session);
+    return session;
   },
 );
 
@@ -66,11 +66,8 @@ export const logOut = route(
     replies: { 204: null },
     problems: NO_SESSION,
   },
-  async ({ services, caller: { shopperId, sessionId }, send, refuse }) => {
-    if (sessionId === undefined) return refuse('no_session');
-    await services.auth.sessions.end({ shopperId, sessionId });
-    return send(204, null);
-  },
+  ({ services, caller: { shopperId, sessionId }, refuse }) =>
+    sessionId === undefined ? refuse('no_session') : services.auth.sessions.end({ shopperId, sessionId }),
 );
 
 export const logOutEverywhere = route(
@@ -85,9 +82,8 @@ export const logOutEverywhere = route(
     limit: ({ sessionId }) => (sessionId === undefined ? 'reads' : 'none'),
     replies: { 204: null },
   },
-  async ({ services, caller, send }) => {
+  async ({ services, caller }) => {
     const outcome = await services.auth.sessions.endAll(caller.shopperId, caller.sessionId);
     if (outcome === 'session_ended') throw sessionEnded();
-    return send(204, null);
   },
 );
