@@ -15,7 +15,7 @@ export interface FleetValuesOptions<Value> {
   /** The value must survive JSON. */
   load(id: string): Promise<Value>;
   /** A clock that the fleet agrees on better than on each instance's own. */
-  fleetNow?(): number;
+  fleetNow(): number;
 }
 
 /** A `FleetValue` for each id, kept in Redis as JSON. */
@@ -68,7 +68,7 @@ export class FleetValues<Value> {
 
   async #get(id: string, shared: FleetValue<Value>): Promise<Copy<Value> | undefined> {
     const { redis, runtime } = this.#fleet;
-    const { lifeMs, keyOf, fleetNow = runtime.now } = this.#options;
+    const { lifeMs, keyOf, fleetNow } = this.#options;
     const json = await redis.command<string | null>('GET', [keyOf(id, 'value')]).catch(ignoreOutage);
     if (!json) return undefined;
     const { value, askedAt }: { value: Value; askedAt: number } = JSON.parse(json);
@@ -80,7 +80,7 @@ export class FleetValues<Value> {
 
   async #load(id: string, shared: FleetValue<Value>): Promise<Copy<Value>> {
     const { redis, runtime } = this.#fleet;
-    const { lifeMs, keyOf, load, fleetNow = runtime.now } = this.#options;
+    const { lifeMs, keyOf, load, fleetNow } = this.#options;
     const [askedAt, until] = [fleetNow(), runtime.now() + lifeMs];
     const value = await load(id);
     const [json, loadedAt] = [JSON.stringify({ value, askedAt }), runtime.now()];

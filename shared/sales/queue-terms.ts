@@ -1,6 +1,6 @@
-// What a sale's terms and status have of its queue and its eligibility.
+// What a sale's terms and status have of its queue. The queue builds on sales, so it takes them from here.
 import * as z from 'zod';
-import { Id, Ignored, Instant, Moment, Name } from '../runtime/fields.ts';
+import { Id, Ignored, Instant, Moment } from '../runtime/fields.ts';
 
 const THREE_DAYS_SECONDS = 3 * 86_400;
 
@@ -29,21 +29,6 @@ export const QueueTerms = z
   })
   .meta({ id: 'QueueTerms' });
 export type QueueTerms = z.output<typeof QueueTerms>;
-
-export const Eligibility = z
-  .strictObject({
-    claim: z
-      .strictObject({ name: Name, value: z.union([Name, z.number(), z.boolean()]).default(true) })
-      .nullable()
-      .default(null)
-      .meta({ description: "The shopper's JWT must have this value in that claim, alone or in a list." }),
-    allowlist: z.boolean().default(false).meta({ description: "Only the shoppers on the sale's list." }),
-    onePerIdentity: z.boolean().default(false).meta({ description: 'Each needs an identity that no other has used.' }),
-    identityClaim: Name.default('identity').meta({ description: 'Where a JWT has the identity.' }),
-    maxPerAddress: z.int().min(1).max(10_000).nullable().default(null).meta({ description: 'In shoppers.' }),
-  })
-  .meta({ id: 'Eligibility' });
-export type Eligibility = z.output<typeof Eligibility>;
 
 const ItemProgress = z.object({
   itemId: Id,

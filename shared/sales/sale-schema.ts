@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { Currency, Id, Ignored, Instant, MinorUnits, Moment, patchOf } from '../runtime/fields.ts';
-import { Eligibility, QueueStatus, QueueTerms, windowFaults } from './queue-terms.ts';
+import { Currency, Id, Ignored, Instant, MinorUnits, Moment, Name, patchOf } from '../runtime/fields.ts';
+import { QueueStatus, QueueTerms, windowFaults } from './queue-terms.ts';
 import { RefundsDue } from './refunds-due.ts';
 
 const MAX_STOCK = 1e9;
@@ -47,6 +47,21 @@ const ItemInput = z
     ({ title, productId, variantId }) => title !== null || (productId !== null && variantId !== null),
     'needs a productId and a variantId, or a title of its own',
   );
+
+// sql/admit_shopper.sql applies it.
+const Eligibility = z
+  .strictObject({
+    claim: z
+      .strictObject({ name: Name, value: z.union([Name, z.number(), z.boolean()]).default(true) })
+      .nullable()
+      .default(null)
+      .meta({ description: "The shopper's JWT must have this value in that claim, alone or in a list." }),
+    allowlist: z.boolean().default(false).meta({ description: "Only the shoppers on the sale's list." }),
+    onePerIdentity: z.boolean().default(false).meta({ description: 'Each needs an identity that no other has used.' }),
+    identityClaim: Name.default('identity').meta({ description: 'Where a JWT has the identity.' }),
+    maxPerAddress: z.int().min(1).max(10_000).nullable().default(null).meta({ description: 'In shoppers.' }),
+  })
+  .meta({ id: 'Eligibility' });
 
 const fields = {
   title: z.string().min(1).max(255).nullable().default(null),

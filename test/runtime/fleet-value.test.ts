@@ -27,6 +27,7 @@ function startFleet(size: number) {
       {
         what: 'The value',
         lifeMs: LIFE_MS,
+        fleetNow: runtime.now,
         keyOf: (id, part) => `${part}:${id}`,
         load: () => new Promise((resolve, reject) => loads.push({ resolve, reject })),
       },
