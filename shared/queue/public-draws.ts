@@ -56,8 +56,8 @@ export class PublicDraws {
     return { ...shown, ...page };
   }
 
-  async offers(request: DrawRequest, options: ReadOptions): Promise<Page<PublicOffer>> {
-    return await this.#read('offers_of_sale', request, request.queue.progress.offers, options);
+  offers(request: DrawRequest, options: ReadOptions): Promise<Page<PublicOffer>> {
+    return this.#read('offers_of_sale', request, request.queue.progress.offers, options);
   }
 
   async #read<Item>(
@@ -75,7 +75,12 @@ export class PublicDraws {
     return { ...page, draw: block?.draw };
   }
 
-  async #block(name: string, { saleId, queue }: DrawRequest, start: number, options: ReadOptions): Promise<unknown> {
+  async #block(
+    name: string,
+    { saleId, queue }: DrawRequest,
+    start: number,
+    options: ReadOptions,
+  ): Promise<Block<unknown> | null> {
     const { database, runtime } = this.#stores;
     const key = `${name} ${queue.commitment} ${start}`;
     const kept = this.#blocks.get(key);

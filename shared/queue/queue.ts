@@ -9,9 +9,16 @@ import { PublicDraws } from './public-draws.ts';
 import { Tickets } from './tickets.ts';
 
 /** The waiting room, the raffle and the waitlist. */
-export type Queue = ReturnType<typeof createQueue>;
+export interface Queue {
+  entries: Entries;
+  tickets: Tickets;
+  challenges: Challenges;
+  offers: Offers;
+  draws: PublicDraws;
+  signal: JobSignal;
+}
 
-export function createQueue(stores: Stores, sales: Sales, signer: Signer) {
+export function createQueue(stores: Stores, sales: Sales, signer: Signer): Queue {
   const signal = new JobSignal(stores, 'makeOffers');
   const tickets = new Tickets(signer);
   const offers = new Offers(stores, sales, signal);

@@ -7,7 +7,7 @@ import type { SaleReport } from '../sales/sale-report.ts';
 import type { EntryRecord, PlacedEntry } from './entry-schema.ts';
 import type { QueueReport } from './report-schema.ts';
 
-type Entries = Page<EntryRecord>;
+type EntryPage = Page<EntryRecord>;
 
 /** For a sale with a queue or without. */
 export async function reportSale(database: Database, saleId: string): Promise<SaleReport | undefined> {
@@ -18,12 +18,12 @@ export function reportQueue(database: Database, saleId: string): Promise<QueueRe
   return call(database, 'queue_report', [saleId], BULK);
 }
 
-export function entriesOfSale(database: Database, saleId: string, page: PageRequest): Promise<Entries | undefined> {
+export function entriesOfSale(database: Database, saleId: string, page: PageRequest): Promise<EntryPage | undefined> {
   return list(database, 'entries_of_sale', [saleId, page.cursor ?? '0'], page.limit);
 }
 
-export function entriesOfShopper(database: Database, shopperId: string, page: PageRequest): Promise<Entries> {
-  return list(database, 'entries_of_shopper', [shopperId, page.cursor], page.limit) as Promise<Entries>;
+export function entriesOfShopper(database: Database, shopperId: string, page: PageRequest): Promise<EntryPage> {
+  return list(database, 'entries_of_shopper', [shopperId, page.cursor], page.limit) as Promise<EntryPage>;
 }
 
 export async function placedEntry(database: Database, id: string, shopperId?: string): Promise<PlacedEntry | null> {

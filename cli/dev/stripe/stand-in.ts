@@ -16,8 +16,17 @@ export interface StandInOptions {
   now?: () => number;
 }
 
+export interface StripeStandIn {
+  /** The settings that point an instance at it. */
+  env: Record<string, string>;
+  account: Account;
+  gateway: Gateway;
+  events: Events;
+  stop(): void;
+}
+
 /** A local Stripe with a payment page, for `dev` and the tests. Set `events.url` once the app is listening. */
-export async function startStripeStandIn({ file, now = Date.now }: StandInOptions = {}) {
+export async function startStripeStandIn({ file, now = Date.now }: StandInOptions = {}): Promise<StripeStandIn> {
   const secretKey = newId('sk_test');
   const events = new Events();
   const gateway = new Gateway(now);
@@ -34,7 +43,6 @@ export async function startStripeStandIn({ file, now = Date.now }: StandInOption
   });
   const url: string = `http://${LOOPBACK}:${await listen(server)}`;
   return {
-    /** The settings that point an instance at it. */
     env: { STRIPE_API_URL: url, STRIPE_SECRET_KEY: secretKey, STRIPE_WEBHOOK_SECRET: events.secret },
     account,
     gateway,
@@ -57,7 +65,7 @@ export async function startStripeUnlessSet(
   env: Record<string, string>,
   dataDir: string,
   appUrl: string,
-): Promise<{ env: Record<string, string>; stop(): void } | undefined> {
+): Promise<StripeStandIn | undefined> {
   if (env.STRIPE_SECRET_KEY && env.STRIPE_WEBHOOK_SECRET) return undefined;
   const standIn = await startStripeStandIn({ file: join(dataDir, 'stripe.json') });
   standIn.events.url = `${appUrl}/v1/payments/stripe/events`;
@@ -65,5 +73,5 @@ export async function startStripeUnlessSet(
   const BREAKWATER_PUBLIC_URL = env.BREAKWATER_PUBLIC_URL ?? appUrl;
   // A test key is paced at a third, but the stand-in has a live account's limits.
   const STRIPE_CALLS_PER_SECOND = env.STRIPE_CALLS_PER_SECOND ?? '75';
-  return { stop: standIn.stop, env: { ...standIn.env, BREAKWATER_PUBLIC_URL, STRIPE_CALLS_PER_SECOND } };
+  return { ...standIn, env: { ...standIn.env, BREAKWATER_PUBLIC_URL, STRIPE_CALLS_PER_SECOND } };
 }

@@ -15,7 +15,7 @@ const MAX_WAIT_MS = 60_000;
 /** Of the time that a platform allows after a reply, what is left for the settlement itself. */
 const SETTLE_MS = 10_000;
 
-type Receipt = 'received' | 'bad_signature' | 'thin_event';
+export type Receipt = 'received' | 'bad_signature' | 'thin_event';
 
 /** An event only says what to look at: the facts are read from Stripe afresh, so one that is late or untrue does no harm. */
 export async function receiveEvent(link: Link, body: string, signature: string): Promise<Receipt> {
