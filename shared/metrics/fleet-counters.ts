@@ -64,11 +64,8 @@ export class FleetCounters {
     await this.#report();
     const args = [isWatching ? WATCH_MS : 0, WATCHED_SEQUENCE, STEPS * STEP_MS];
     for (let calls = 1; ; calls++) {
-      const [atMs, hasMore, openAtMs, sinceMs, totals, steps] = await this.#stores.redis.run(
-        ADD_REPORTS,
-        this.#keys,
-        args,
-      );
+      const added = await this.#stores.redis.run(ADD_REPORTS, this.#keys, args);
+      const [atMs, hasMore, openAtMs, sinceMs, totals, steps] = added;
       if (hasMore && calls < MAX_CALLS_PER_READ) continue;
       const history = Object.entries<Counts>(JSON.parse(steps)).map(([at, counts]) => ({
         atMs: Number(at),
@@ -103,15 +100,8 @@ export class FleetCounters {
     this.#unconfirmed ??= this.#takeReport();
     const report = this.#unconfirmed;
     const text = JSON.stringify({ ...report, openAt: database.guard.isOpen ? runtime.now() : 0 });
-    const id = await redis.command<string>('XADD', [
-      this.#keys[1],
-      'MAXLEN',
-      '~',
-      MAX_REPORTS_WAITING,
-      '*',
-      'report',
-      text,
-    ]);
+    const [, stream] = this.#keys;
+    const id = await redis.command<string>('XADD', [stream, 'MAXLEN', '~', MAX_REPORTS_WAITING, '*', 'report', text]);
     if (this.#unconfirmed === report) this.#unconfirmed = undefined;
     // See add-reports.lua.
     if (Number(id.split('-')[1]) >= WATCHED_SEQUENCE) this.#pause(this.#intervalMs);

@@ -3,7 +3,7 @@ import type { Caches } from '../cache/caches.ts';
 import { call } from '../postgres/calls.ts';
 import { type Database, WRITE } from '../postgres/database.ts';
 import { Fault } from '../runtime/fault.ts';
-import { hexDigest } from '../runtime/text.ts';
+import { sha256Hex } from '../runtime/signer.ts';
 import type { Key, NewKey } from './operations-schema.ts';
 import { type KeyHolder, NAMED_KEY_PREFIX } from './roles.ts';
 
@@ -33,7 +33,8 @@ export class NamedKeys {
       tags: () => [CACHE],
       load: async () => new Map([[ALL, await this.#load()]]),
     });
-    const [{ value, tier }, hash] = await Promise.all([this.#cache.read(ALL), hexDigest('SHA-256', key)]);
+    const hash = sha256Hex(key);
+    const { value, tier } = await this.#cache.read(ALL);
     if (tier !== 'stale' || allowStale) return value?.[hash];
     // A stale copy may have a key that has been revoked, or lack a new one. Only the first is worth a statement.
     if (value?.[hash] === undefined) throw new Fault('store_unavailable', 'This key cannot be checked just now.');
@@ -45,7 +46,7 @@ export class NamedKeys {
     const key = NAMED_KEY_PREFIX + Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
     const hint = key.slice(-4);
     type Result = { outcome: 'created'; id: string; createdAt: string } | { outcome: 'name_taken' | 'too_many_keys' };
-    const values = [name, role, await hexDigest('SHA-256', key), hint, MAX_KEYS];
+    const values = [name, role, sha256Hex(key), hint, MAX_KEYS];
     const result = await call<Result>(this.#database, 'create_key', values);
     if (result.outcome !== 'created') return result;
     await this.#caches.settle();

@@ -42,5 +42,3 @@ export const QueueReport = EntryCounts.extend({
   items: z.array(EntryCounts.extend({ id: Id })),
 }).meta({ id: 'QueueReport' });
 export type QueueReport = z.output<typeof QueueReport>;
-
-export type { SaleReport } from '../sales/sale-report.ts';

@@ -2,7 +2,7 @@
 import { Fault, messageOf } from '../runtime/fault.ts';
 import { refuse } from '../runtime/setting-kinds.ts';
 import type { Settings } from '../runtime/settings.ts';
-import { hexDigest } from '../runtime/text.ts';
+import { sha256Hex } from '../runtime/signer.ts';
 import type { TurnstileWidget } from './entry-schema.ts';
 import { QUEUE_SETTINGS } from './settings.ts';
 
@@ -28,7 +28,7 @@ export async function verifyTurnstile(settings: Settings, cData: string, token: 
   const { turnstileSecretKey: secret, turnstileHostnames, turnstileVerifyUrl } = settings.of(QUEUE_SETTINGS);
   if (secret === undefined) return false;
   // A token verifies once. With the same key, the retry of a request whose reply was lost verifies again.
-  const body = new URLSearchParams({ secret, response: token, idempotency_key: await uuidOf(`${cData} ${token}`) });
+  const body = new URLSearchParams({ secret, response: token, idempotency_key: uuidOf(`${cData} ${token}`) });
   const signal = AbortSignal.timeout(Math.max(TIMEOUT_MS, settings.timeoutMs));
   const verification = await fetch(turnstileVerifyUrl, { method: 'POST', body, signal })
     .then((response) => response.json() as Promise<SiteVerification>)
@@ -47,7 +47,6 @@ export async function verifyTurnstile(settings: Settings, cData: string, token: 
 }
 
 /** In the form of version 4. */
-async function uuidOf(text: string): Promise<string> {
-  const digest = await hexDigest('SHA-256', text);
-  return digest.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
+function uuidOf(text: string): string {
+  return sha256Hex(text).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 }

@@ -1,5 +1,5 @@
 import type { Sale } from '../../../../shared/client/client.ts';
-import type { SaleReport } from '../../../../shared/queue/report-schema.ts';
+import type { SaleReport } from '../../../../shared/sales/sale-report.ts';
 import { api } from '../api.ts';
 import { chart } from '../kit/chart.tsx';
 import { accepted } from '../kit/errors.ts';

@@ -10,16 +10,15 @@ import { NO_RESERVATION, NO_SALE } from '../../sales/sale-terms.ts';
 import { NO_GUESTS } from '../guest-access.ts';
 
 export const tag = "The shopper's page";
-const inADrop = { params: IdParams } as const;
 
 export const guest = route(
   {
-    ...inADrop,
     method: 'post',
     path: '/v1/sales/{id}/guests',
     summary: 'Become a guest of a sale',
     description: 'The token stands for a new shopper, in this sale alone. It calls no store.',
     access: 'public',
+    params: IdParams,
     // A limit by address would let one caller keep their neighbours out.
     limit: 'none',
     replies: { 201: z.object({ token: z.string() }) },
@@ -34,26 +33,28 @@ export const guest = route(
 
 export const standing = route(
   {
-    ...inADrop,
     method: 'get',
     path: '/v1/sales/{id}/standing',
     summary: "The shopper's entry and reservations in a sale",
     description: 'It reads the database. While waiting, poll the sale instead.',
     access: 'shopper',
+    params: IdParams,
     replies: { 200: Standing },
   },
-  async ({ services, caller, params, json }) =>
-    json(200, { ...(await services.drops.read(params.id, caller.shopperId)), isGuest: !!caller.isGuest }),
+  async ({ services, caller, params }) => {
+    const own = await services.drops.read(params.id, caller.shopperId);
+    return { ...own, isGuest: !!caller.isGuest };
+  },
 );
 
 export const email = route(
   {
-    ...inADrop,
     method: 'put',
     path: '/v1/sales/{id}/entries/current/email',
     summary: "Leave a guest's email address with their entry",
     description: '`entry.offered` then carries it, with a link that resumes the offer. Null takes it off.',
     access: 'shopper',
+    params: IdParams,
     body: z.strictObject({
       email: z.email({ pattern: z.regexes.html5Email }).max(254).nullable().meta({ example: 'ann@example.com' }),
     }),
@@ -63,30 +64,29 @@ export const email = route(
       forbidden: [403, 'Only a guest may leave an address. The shop knows those of its own shoppers.'],
     },
   },
-  async ({ c, services, caller, params: { id }, body, json, refuse }) => {
+  ({ c, services, caller, params: { id }, body, refuse }) => {
     if (!caller.isGuest) return refuse('forbidden');
     // A browser sends no fragment, so the token stays out of logs.
     const path = `/drops/${encodeURIComponent(id)}#guest=${bearerOf(c)}`;
-    const entry = await services.drops.saveEmail(id, caller.shopperId, body.email, path);
-    return entry === null ? refuse('not_found') : json(200, entry);
+    return services.drops.saveEmail(id, caller.shopperId, body.email, path);
   },
 );
 
 export const receipt = route(
   {
-    ...inADrop,
     method: 'get',
     path: '/v1/reservations/{id}/receipt',
     summary: 'What became of a hold and its payment',
     description: 'For the page that a payment leads back to, which may not know the shopper. It does not name them.',
     access: 'public',
+    params: IdParams,
     query: z.object({ signature: z.string().max(100).meta({ description: "The link's `{RECEIPT}`." }) }),
     replies: { 200: Receipt },
     problems: NO_RESERVATION,
   },
-  async ({ services, params, query, json, refuse }) => {
+  async ({ services, params, query, refuse }) => {
     if (!isSignedReceipt(services.signer, params.id, query.signature)) return refuse('not_found');
     const hold = await services.sales.reservations.read(params);
-    return hold === undefined ? refuse('not_found') : json(200, Receipt.parse(hold));
+    return hold && Receipt.parse(hold);
   },
 );

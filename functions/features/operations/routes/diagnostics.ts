@@ -11,18 +11,16 @@ const Finding = z.object({
   remedy: z.string().optional(),
 });
 
-export const diagnosticRoutes = [
-  route(
-    {
-      method: 'get',
-      path: '/v1/admin/diagnostics',
-      summary: 'Check both stores from this instance',
-      description:
-        'What `breakwater doctor` prints. It is 200 whatever the findings. `instances` is the size of the largest fleet.',
-      access: 'admin',
-      query: z.object({ instances: z.coerce.number().int().min(1).max(100_000).optional() }),
-      replies: { 200: z.object({ findings: z.array(Finding) }) },
-    },
-    async ({ services, query, json }) => json(200, { findings: await diagnose(services, query.instances) }),
-  ),
-];
+export const diagnostics = route(
+  {
+    method: 'get',
+    path: '/v1/admin/diagnostics',
+    summary: 'Check both stores from this instance',
+    description:
+      'What `breakwater doctor` prints. It is 200 whatever the findings. `instances` is the size of the largest fleet.',
+    access: 'admin',
+    query: z.object({ instances: z.coerce.number().int().min(1).max(100_000).optional() }),
+    replies: { 200: z.object({ findings: z.array(Finding) }) },
+  },
+  async ({ services, query }) => ({ findings: await diagnose(services, query.instances) }),
+);

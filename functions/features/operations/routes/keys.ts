@@ -27,7 +27,7 @@ export const create = route(
 
 export const list = route(
   { ...base, method: 'get', summary: 'List the named keys', replies: { 200: pageOf(Key) } },
-  async ({ services, json }) => json(200, { items: await services.namedKeys.list(), nextCursor: null }),
+  async ({ services }) => ({ items: await services.namedKeys.list(), nextCursor: null }),
 );
 
 export const revoke = route(

@@ -75,9 +75,9 @@ export const vitals = route(
     query: After,
     replies: { 200: Vitals },
   },
-  async ({ services, query, json }) => {
+  async ({ services, query }) => {
     const { history, ...present } = await readVitals(services, true);
-    return json(200, { ...present, history: history.filter(({ atMs }) => atMs > query.afterMs) });
+    return { ...present, history: history.filter(({ atMs }) => atMs > query.afterMs) };
   },
 );
 
@@ -89,5 +89,5 @@ export const holds = route(
     query: After,
     replies: { 200: z.object({ history: History }) },
   },
-  async ({ services, query, json }) => json(200, { history: await recentHolds(services.database, query.afterMs) }),
+  async ({ services, query }) => ({ history: await recentHolds(services.database, query.afterMs) }),
 );
