@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
 import { createClient } from '../../shared/client/client.ts';
 import { useStripeShop } from '../payments/payment-kit.ts';
-import { openQueue } from '../queue/queue-kit.ts';
-import { linesOf, openSale, runOut, times } from '../sales/sale-kit.ts';
+import { leaveEntryOpen, openQueue } from '../queue/queue-kit.ts';
+import { linesOf, openSale, runOut, someoneWaitsForLock, times } from '../sales/sale-kit.ts';
 import { runtimes, startFleet } from '../support/fleet.ts';
 import { createInstance } from '../support/instance.ts';
 
@@ -146,6 +146,39 @@ test('erasures among purchases in sales that share a limit fail nobody', async (
   ]);
   expect(erasures.map(({ status }) => status)).toEqual(Array(8).fill(204));
   for (const sale of sales) expect(await sale.counts()).toEqual({ a: [90, 0, 10] });
+});
+
+test('erasures among entries, offers, checkouts and settlements deadlock nobody and leave nothing', async () => {
+  const sale = await openQueue(api, { stock: { a: 12 } });
+  const leavers = Array.from({ length: 16 }, (_, n) => `zq3-${n}`);
+  for (const id of leavers) await sale.entry(id);
+  await sale.finish();
+  // Four have bought, four have paid with their event on its way, four have an offer, and four wait.
+  const offers = await times(12, (n) => sale.offer(leavers[n]));
+  for (const offer of offers.slice(0, 4)) await shop.buy(offer, { customerEmail: 'zq3@shop.example' });
+  for (const offer of offers.slice(4, 8)) await shop.pay(offer, { customerEmail: 'zq3@shop.example' });
+
+  // Its lock on the queue stops the first erasure halfway, with its shopper's order in hand.
+  const commit = await leaveEntryOpen(stores, sale, 'first-in');
+  const second = createInstance(stores);
+  const first = erase(leavers[0], second);
+  await someoneWaitsForLock(stores);
+  // Like an offer, this locks the sale and then its queue.
+  const barring = api.admin.post(`/v1/admin/sales/${sale.id}/denylist`, { shopperIds: ['barred'] });
+  await someoneWaitsForLock(stores, 2);
+  const racing = Promise.all([
+    times(15, (n) => erase(leavers[15 - n], second)),
+    times(4, (n) => shop.checkout(offers[8 + n], { customerEmail: 'zq3@shop.example' })),
+    times(20, (n) => sale.enter(`newcomer-${n}`)),
+    Promise.all(shop.stripe.events.held.splice(0).map((event) => shop.deliver(event))),
+  ]);
+  await someoneWaitsForLock(stores, 3);
+  const [replies] = await Promise.all([racing, commit(), sale.advance(), shop.reconcile()]);
+
+  expect([await first, await barring, ...replies.flat()].filter(({ status }) => status >= 500)).toEqual([]);
+  await sale.finish();
+  expect(await placesWith('zq3')).toEqual([]);
+  expect((await sale.counts()).a[0]).toBe(0);
 });
 
 test('an outage is a 503, and the repeat finishes the work', async () => {
