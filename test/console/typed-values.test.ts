@@ -2,8 +2,9 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { plainText } from '../../cli/demo-shop/browser/plain-text.ts';
 import { formatAmount, parseAmount } from '../../functions/console/browser/kit/amounts.ts';
-import { decimalsOf, money } from '../../functions/console/browser/kit/format.ts';
+import { money } from '../../functions/console/browser/kit/format.ts';
 import { newItemId } from '../../functions/console/browser/sales/item-ids.ts';
+import { decimalsOf } from '../../shared/catalog/import/currencies.ts';
 import { isId } from '../../shared/runtime/ids.ts';
 
 test("money has the importer's digits", () => {

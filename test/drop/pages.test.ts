@@ -33,6 +33,7 @@ test.each([
   ['en', 14_950, 'USD', '$149.50'],
   ['ja', 1500, 'JPY', '￥1,500'],
   ['en_GB', 1500, 'KWD', 'KWD 1.500'],
+  ['en', 15_000, 'CLF', 'CLF 1.5000'],
   ['de-DE-x-shop', 123_400, 'EUR', '1.234 €'],
 ])('in %s, %i of %s is %s', (locale, amount, currency, text) => {
   expect(new Wording({}, locale).money(amount, currency).replace(/\s/g, ' ')).toBe(text);

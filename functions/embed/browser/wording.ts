@@ -1,4 +1,4 @@
-import { findCurrency } from '../../../shared/catalog/import/currencies.ts';
+import { decimalsOf } from '../../../shared/catalog/import/currencies.ts';
 import type { SaleStatus } from '../../../shared/client/client.ts';
 import type { Line } from '../../../shared/sales/reservation-schema.ts';
 import { WORDS, type Word, type Words } from './words.ts';
@@ -30,7 +30,7 @@ export class Wording {
   }
 
   money(minorUnits: number, currency: string): string {
-    const digits = findCurrency(currency)?.digits ?? 2;
+    const digits = decimalsOf(currency);
     const style = { style: 'currency', currency, trailingZeroDisplay: 'stripIfInteger' } as const;
     return (minorUnits / 10 ** digits).toLocaleString(this.#locale, { ...style, minimumFractionDigits: digits });
   }

@@ -18,12 +18,17 @@ export interface Currency {
 const currencies = new Map<string, Currency>();
 let knownCodes: Set<string> | undefined;
 
+/** Of the minor unit, also for a code that the runtime's Intl does not list. */
+export function decimalsOf(code: string): number {
+  return UNUSUAL_DIGITS.find(([, codes]) => codes.split(' ').includes(code))?.[0] ?? 2;
+}
+
 /** Undefined for a code that does not exist, since `YEN` read with two digits would multiply every price by 100. */
 export function findCurrency(text: string): Currency | undefined {
   const code = text.toUpperCase();
   knownCodes ??= new Set(Intl.supportedValuesOf('currency'));
   if (knownCodes.has(code) && !currencies.has(code)) {
-    const digits = UNUSUAL_DIGITS.find(([, codes]) => codes.includes(code))?.[0] ?? 2;
+    const digits = decimalsOf(code);
     currencies.set(code, { code, digits, signs: [code, signOf(code, 'symbol'), signOf(code, 'narrowSymbol')] });
   }
   return currencies.get(code);

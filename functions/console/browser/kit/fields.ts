@@ -1,5 +1,6 @@
+import { decimalsOf } from '../../../../shared/catalog/import/currencies.ts';
 import { formatAmount, parseAmount, toLocalTime } from './amounts.ts';
-import { decimalsOf, timeZone } from './format.ts';
+import { timeZone } from './format.ts';
 
 /** How one value is typed and read. `parse` throws the rule that the text breaks. */
 export interface Field<Value> {

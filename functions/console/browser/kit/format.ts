@@ -1,4 +1,4 @@
-import { UNUSUAL_DIGITS } from '../../../../shared/catalog/import/currencies.ts';
+import { decimalsOf } from '../../../../shared/catalog/import/currencies.ts';
 
 export const count = new Intl.NumberFormat('en', { maximumFractionDigits: 1 }).format;
 
@@ -15,10 +15,6 @@ export function percent(part: number, whole: number): string {
 
 export function total(amounts: number[]): number {
   return amounts.reduce((sum, amount) => sum + amount, 0);
-}
-
-export function decimalsOf(currency: string): number {
-  return UNUSUAL_DIGITS.find(([, codes]) => codes.split(' ').includes(currency))?.[0] ?? 2;
 }
 
 export function money(minorUnits: number, currency: string): string {

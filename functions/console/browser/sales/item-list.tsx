@@ -1,9 +1,10 @@
+import { decimalsOf } from '../../../../shared/catalog/import/currencies.ts';
 import type { Sale } from '../../../../shared/client/client.ts';
 import { Button } from '../kit/actions.tsx';
 import { formatAmount } from '../kit/amounts.ts';
 import { amount, type Field, integer } from '../kit/fields.ts';
 import { useDraft, useForm } from '../kit/form.tsx';
-import { counted, decimalsOf, itemName } from '../kit/format.ts';
+import { counted, itemName } from '../kit/format.ts';
 import { type Content, muted } from '../kit/widgets.tsx';
 import { newItemId } from './item-ids.ts';
 import { itemCell } from './sale-summary.tsx';
