@@ -39,6 +39,6 @@ export async function transfer(path: string, init: RequestInit, expected?: strin
 async function fetchSignedIn(address: string, init: RequestInit): Promise<Response> {
   const { key } = session;
   const response = await fetch(address, init);
-  if (response.status === 401 && key && key === session.key) session.change(null, 'That key no longer works.');
+  if (response.status === 401 && key && key === session.key) session.end('That key no longer works.');
   return response;
 }

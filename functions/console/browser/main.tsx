@@ -80,7 +80,7 @@ function Masthead({ current }: { current?: string }): VNode {
       <nav class="row end" aria-label="Other">
         {holder && <span class="holder">{who}</span>}
         <a href="docs">API</a>
-        <a href={addressOf('')} hidden={!holder} onClick={() => session.change(null)}>
+        <a href={addressOf('')} hidden={!holder} onClick={() => session.end()}>
           Sign out
         </a>
       </nav>

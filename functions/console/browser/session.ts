@@ -20,10 +20,15 @@ export const session = {
     return STAFF_ROLES.slice(STAFF_ROLES.indexOf(least)).some((role) => role === this.holder?.role);
   },
 
-  change(holder: SignedIn | null, reason?: string): void {
+  start(holder: SignedIn): void {
     this.holder = holder;
-    if (holder) sessionStorage.setItem(STORED_AS, JSON.stringify(holder));
-    else sessionStorage.removeItem(STORED_AS);
+    sessionStorage.setItem(STORED_AS, JSON.stringify(holder));
+    this.onChange();
+  },
+
+  end(reason?: string): void {
+    this.holder = null;
+    sessionStorage.removeItem(STORED_AS);
     this.onChange(reason);
   },
 };

@@ -16,7 +16,7 @@ export function SignInPage({ reason }: { reason?: string }): VNode {
     if (!/^[!-~]+$/.test(key)) throw new Refused('key: must have no blanks, and only ASCII characters');
     const holder = await accepted(clientFor(key).admin.whoAmI());
     if (holder.role === 'server') throw new Refused('That is a server key. Use a viewer, support or admin key.');
-    session.change({ ...holder, key });
+    session.start({ ...holder, key });
   }
 
   return (

@@ -1,4 +1,5 @@
-import type { Page, Result } from '../../../../shared/client/client.ts';
+import type { Page } from '../../../../shared/client/client.ts';
+import type { Answer } from '../../../../shared/client/results.ts';
 import { api, isOn } from '../api.ts';
 import { accepted } from '../kit/errors.ts';
 import type { Load } from '../kit/reads.tsx';
@@ -8,7 +9,8 @@ const PAGE_SIZE = 100;
 
 /** The lists that make up a shopper's timeline. */
 export function historyOf(shopperId: string): Load<Happening>[] {
-  const [shopper, limit] = [api.forShopper(shopperId), PAGE_SIZE];
+  const shopper = api.forShopper(shopperId);
+  const limit = PAGE_SIZE;
   const entries: Load<Happening> = (cursor) => rows(api.queue.entries({ shopperId, cursor, limit }), entryRow);
   return [
     ...(isOn('queue') ? [entries] : []),
@@ -21,7 +23,10 @@ export function historyOf(shopperId: string): Load<Happening>[] {
   ];
 }
 
-async function rows<Item>(answer: Promise<Result<Page<Item>, string>>, rowOf: (item: Item) => Happening) {
+async function rows<Item>(
+  answer: Answer<Page<Item>, string>,
+  rowOf: (item: Item) => Happening,
+): Promise<Page<Happening>> {
   const { items, nextCursor } = await accepted(answer);
   return { items: items.map(rowOf), nextCursor };
 }
