@@ -241,6 +241,18 @@ describe('best sellers', () => {
     });
   });
 
+  it('is not reported as rebuilt when Redis loses the old board and the new one, and keeps the cursor', async () => {
+    await sell(1);
+    await shop.instance().admin.post(REBUILD);
+    const held = shop.stores.faults.redis.holdReply(':staged:');
+    const rebuilding = shop.instance().admin.post(REBUILD);
+    const [staged] = /bw:storefront:staged:\w+:v1/.exec(await held.reached);
+    expect(await shop.stores.redis.del(staged, 'bw:storefront:board:best-sellers:v1')).toBe(2);
+    held.release();
+    expect(outcomeOf(await rebuilding)).toBe('503 store_unavailable');
+    await expectExact();
+  });
+
   it('is rebuilt though the reply to its last step is lost', async () => {
     await sell(1);
     await shop.instance().admin.post(REBUILD);

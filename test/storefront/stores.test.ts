@@ -123,6 +123,17 @@ describe("the stores' index", () => {
     expect(await idsNear(app, HOME)).not.toContain('mover');
   });
 
+  it('is rebuilt though the reply to its last step is lost', async () => {
+    await put(app, 'first', 10, 10);
+    await search(app, HOME);
+    await put(app, 'first', 10, 10.02);
+    const lost = shop.stores.faults.redis.holdReply(/store-index-stamp.*:staged:/);
+    const searching = idsNear(app, HOME);
+    await lost.reached;
+    lost.drop();
+    expect(await searching).toContain('first');
+  });
+
   it('is rebuilt once for a crowd on several instances, and not for a change of name', async () => {
     await put(app, 'first', 10, 10.01);
     const [apps, meter] = [[app, shop.instance(), shop.instance()], await shop.stores.meter()];

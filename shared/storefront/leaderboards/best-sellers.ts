@@ -119,9 +119,9 @@ export class BestSellers {
   async #replace(through: string, totals: Stretch['units']): Promise<void> {
     const { redis } = this.#stores;
     const members = totals.map(([productId, total]) => [negated(total), productId]);
-    const stamp = await replaceSet(redis, this.#keys, `${through} ${members.length}`, 'ZADD', members);
+    const swap = await replaceSet(redis, this.#keys, `${through} ${members.length}`, 'ZADD', members);
     // If the swap was sent twice, another instance may have counted on in between.
-    if (stamp !== null && Number.parseInt(stamp, 10) >= Number(through)) return;
+    if (swap === 'adopted' || Number((await this.#position()) ?? -1) >= Number(through)) return;
     throw new Fault('store_unavailable', 'Redis lost a part of the recounted best sellers.');
   }
 }

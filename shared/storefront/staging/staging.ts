@@ -8,12 +8,14 @@ import stageMembers from './stage.lua';
 export const MEMBERS_PER_CALL = 1250;
 const LIFE_MS = 60_000;
 
+type Swap = 'adopted' | 'not_staged';
+
 const STAGE = new Script<null>(stageMembers);
-const ADOPT = new Script<string | null>(adopt);
+const ADOPT = new Script<Swap>(adopt);
 
 /**
  * Uploads a sorted set of any size, and swaps it in with its stamp. `keys` are those two, with the hash tag of `redis`.
- * Resolves to the stamp that the set then has, which is the old one if Redis lost a part.
+ * After `not_staged` the caller has to look at the set: Redis lost a part, or the swap was sent twice.
  */
 export async function replaceSet(
   redis: Redis,
@@ -21,7 +23,7 @@ export async function replaceSet(
   stamp: string,
   command: 'ZADD' | 'GEOADD',
   members: Argument[][],
-): Promise<string | null> {
+): Promise<Swap> {
   const key = redis.key('storefront', 'staged', randomToken());
   for (let at = 0; at < members.length; at += MEMBERS_PER_CALL) {
     await redis.runWithResend(STAGE, [key], [LIFE_MS, command, ...members.slice(at, at + MEMBERS_PER_CALL).flat()]);

@@ -95,7 +95,8 @@ export class GeoIndex {
     );
     const members = (places ?? []).map(([longitude, latitude, id]) => [...onGrid({ longitude, latitude }), id]);
     // The stamp is written with the index, so a late fill of older stores is noticed and redone.
-    if ((await replaceSet(redis, this.#keys, stamp, 'GEOADD', members)) === stamp) return stamp;
+    const swap = await replaceSet(redis, this.#keys, stamp, 'GEOADD', members);
+    if (swap === 'adopted' || (await this.#search(stamp, ANY_CIRCLE, 1))) return stamp;
     throw new Fault('store_unavailable', "Redis lost a part of the stores' new index.");
   }
 }
