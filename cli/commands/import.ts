@@ -1,15 +1,15 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { describeFinding, type Finding } from '../../shared/catalog/import/findings.ts';
 import { ImportOptions } from '../../shared/catalog/import/options.ts';
 import { describeIssues } from '../../shared/runtime/fields.ts';
 import { Runtime } from '../../shared/runtime/runtime.ts';
 import { readSettings } from '../../shared/runtime/settings.ts';
-import { connectAdminApi, TARGET_FLAGS, TARGET_HELP } from '../admin-api.ts';
+import { connectAdminApi, TARGET_HELP, targetIn } from '../admin-api.ts';
 import { Failure, UsageFailure } from '../failure.ts';
+import { Flags } from '../flags.ts';
 import { Batches } from '../import/batches.ts';
 import { checkFile } from '../import/check-file.ts';
 import { Progress } from '../import/progress.ts';
@@ -31,20 +31,19 @@ Each product in the file is replaced whole. Other products, and all sales, stay 
   --charset NAME    the file's encoding, such as windows-1252 (utf-8)
 ${TARGET_HELP}`;
 
-const TEXT = { type: 'string' } as const;
-const READING_FLAGS = { currency: TEXT, columns: TEXT, ignore: TEXT, format: TEXT, decimal: TEXT, charset: TEXT };
-const FLAGS = { ...READING_FLAGS, ...TARGET_FLAGS, 'time-zone': TEXT, 'dry-run': { type: 'boolean' } } as const;
+const READING_FLAGS = ['currency', 'columns', 'ignore', 'format', 'decimal', 'charset'];
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
-  const { url: _url, 'data-dir': _dataDir, 'dry-run': isDryRun, 'time-zone': timeZone, ...given } = values;
-  const [path] = positionals;
-  if (path === undefined || positionals.length > 1) throw new UsageFailure('Name one file to import.');
-  const { data: options, error } = ImportOptions.safeParse({ ...given, timeZone });
+  const flags = new Flags(args, help, { allowPositionals: true });
+  const [path, ...others] = flags.positionals;
+  if (path === undefined || others.length > 0) throw new UsageFailure('Name one file to import.');
+  const isDryRun = flags.has('dry-run');
+  const given = Object.fromEntries(READING_FLAGS.map((name) => [name, flags.text(name)]));
+  const { data: options, error } = ImportOptions.safeParse({ ...given, timeZone: flags.text('time-zone') });
   if (!options) throw new UsageFailure(`--${describeIssues(error).join('\n--').replace('timeZone', 'time-zone')}`);
 
   // The file is held to the deployment's own rule for ids, or a batch could be refused after others were written.
-  const api = connectAdminApi(values);
+  const api = connectAdminApi(targetIn(flags));
   const rules = await api.call<{ productIds: string; timeZone: string }>('GET', '/v1/admin/imports/rules');
   const runtime = new Runtime(
     readSettings({ BREAKWATER_PRODUCT_IDS: rules.productIds, BREAKWATER_TIME_ZONE: rules.timeZone }),

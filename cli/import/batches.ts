@@ -1,18 +1,15 @@
 import { readFile } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ImportedProduct } from '../../shared/catalog/product-schema.ts';
 import { messageOf } from '../../shared/runtime/fault.ts';
-import { type AdminApi, describeRefusal } from '../admin-api.ts';
+import type { AdminApi } from '../admin-api.ts';
 import { Failure } from '../failure.ts';
+import { sendBatch } from './send-batch.ts';
 import { Spool } from './spool.ts';
 
 // Up to this many, a write invalidates just its own keys and the rest of the cache stays warm.
 const MAX_PRODUCTS = 2000;
 // With one more product of the largest size, and in Lambda's base64, this is still well within a request.
 const FULL_BYTES = 2 * 2 ** 20;
-// In all, longer than an open circuit breaker or a database's failover takes.
-const RETRY_DELAYS_MS = [250, 1000, 2000, 4000, 8000, 16_000];
-const REPLY_TIMEOUT_MS = 40_000;
 
 /** Checked products as JSON Lines, waiting on disk until the whole file has passed. */
 export class Batches {
@@ -43,34 +40,15 @@ export class Batches {
     let changed = 0;
     try {
       for (const [at, path] of this.#spool.flush().entries()) {
-        changed += await send(api, await readFile(path), signal);
+        changed += await sendBatch(api, await readFile(path), signal);
         sent += this.#sizes[at]?.products ?? 0;
         onProgress(sent / total);
       }
       return changed;
     } catch (error) {
       const cause = signal.aborted ? 'Stopped.' : messageOf(error);
-      const advice = 'Run the same command again to finish';
-      throw new Failure(`${cause}\nAt least ${sent} of ${total} products are imported. ${advice}.`);
+      const progress = `At least ${sent} of ${total} products are imported.`;
+      throw new Failure(`${cause}\n${progress} Run the same command again to finish.`);
     }
-  }
-}
-
-/** A batch whose outcome is unknown is sent again, which changes nothing if it had been written. */
-async function send(api: AdminApi, body: Uint8Array, signal: AbortSignal): Promise<number> {
-  const request = { method: 'POST', headers: { 'content-type': 'application/jsonl' }, body };
-  for (let attempt = 0; ; attempt++) {
-    const delayMs = RETRY_DELAYS_MS[attempt];
-    const untilStopped = { ...request, signal: AbortSignal.any([signal, AbortSignal.timeout(REPLY_TIMEOUT_MS)]) };
-    const response = await api.send('/v1/admin/imports', untilStopped).catch((error: unknown) => {
-      if (delayMs === undefined) throw error;
-    });
-    if (response?.ok) return ((await response.json()) as { changed: number }).changed;
-    if (response) {
-      const refusal = await describeRefusal(response);
-      const mayPass = response.status === 429 || response.status >= 502;
-      if (!mayPass || delayMs === undefined) throw new Failure(`A batch was refused: ${refusal}`);
-    }
-    await sleep(delayMs, undefined, { signal });
   }
 }
