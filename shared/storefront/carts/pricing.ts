@@ -22,13 +22,13 @@ const parsed = new LRUCache<ProductDocument, Product>({
   memoMethod: ({ body }) => JSON.parse(body),
 });
 
-export async function isInCatalog(products: ProductBatches, line: Line, options?: ReadOptions): Promise<boolean> {
+export async function isInCatalog(products: ProductBatches, line: Line, options: ReadOptions): Promise<boolean> {
   const [read] = await products.read([line.productId], MAX_PRODUCTS_LENGTH, options);
   return priceLine(line, parse(read?.value)).state === 'available';
 }
 
 /** A line that is not available stays, and adds to no total. */
-export async function priceLines(products: ProductBatches, lines: Line[], options?: ReadOptions): Promise<PricedCart> {
+export async function priceLines(products: ProductBatches, lines: Line[], options: ReadOptions): Promise<PricedCart> {
   const ids = [...new Set(lines.map(({ productId }) => productId))];
   const reads = await products.read(ids, MAX_PRODUCTS_LENGTH, options);
   const byId = new Map(reads.map(({ value }, index) => [ids[index], parse(value)]));
@@ -51,10 +51,11 @@ function priceLine(line: Line, product: Product | undefined): PricedLine {
   const { productId, variantId, quantity } = line;
   const variant = product?.variants.find(({ id }) => id === variantId);
   if (product === undefined || variant === undefined) return { ...line, state: 'gone' };
-  const [{ title, images, currency }, { sku, options, price }] = [product, variant];
-  const [image, total] = [images[0] ?? null, price * quantity];
+  const { title, images, currency } = product;
+  const { sku, options, price } = variant;
+  const image = images[0] ?? null;
   const compareAtPrice = variant.compareAtPrice ?? undefined;
-  const offer = { title, sku, options, image, price, compareAtPrice, total, currency };
+  const offer = { title, sku, options, image, price, compareAtPrice, total: price * quantity, currency };
   return { productId, variantId, quantity, state: 'available', ...offer };
 }
 

@@ -1,6 +1,7 @@
 import { type Cache, type Read, type ReadOptions, type Tier, worstTier } from '../../cache/cache.ts';
 import type { Caches } from '../../cache/caches.ts';
 import { type Database, WRITE } from '../../postgres/database.ts';
+import { type Page, type PageRequest, toPage } from '../../runtime/pages.ts';
 import type { Stores } from '../../stores.ts';
 import { type Circle, GeoIndex, type Point } from './geo-index.ts';
 import { StoreDirectory } from './store-directory.ts';
@@ -50,7 +51,7 @@ export class NearbyStores {
     });
   }
 
-  async find(id: string, options: ReadOptions = {}): Promise<Read<Store>> {
+  async find(id: string, options: ReadOptions): Promise<Read<Store>> {
     const listed = await this.#directory.has(id, options);
     // A stale directory may lack a new store, and must not give a false "not found".
     return listed.value || listed.tier === 'stale'
@@ -58,7 +59,7 @@ export class NearbyStores {
       : { value: undefined, tier: listed.tier };
   }
 
-  async search(circle: Circle, limit: number, options?: ReadOptions): Promise<Nearby> {
+  async search(circle: Circle, limit: number, options: ReadOptions): Promise<Nearby> {
     const found = await this.index.search(circle, limit, options);
     const ids = found.hits.map(({ id }) => id);
     const reads = await this.#byId.readMany(ids, options);
@@ -70,8 +71,13 @@ export class NearbyStores {
   }
 
   /** From the database, in order of id. */
-  list(after: string, limit: number): Promise<Store[]> {
-    return this.#database.query<Store>(`${SELECT} where id > $1 order by id limit $2`, [after, limit]);
+  async list({ cursor = '', limit }: PageRequest): Promise<Page<Store>> {
+    const stores = await this.#database.query<Store>(`${SELECT} where id > $1 order by id limit $2`, [
+      cursor,
+      limit + 1,
+    ]);
+    const rows = stores.map((item) => ({ item, cursor: item.id }));
+    return toPage(rows, limit);
   }
 
   async save({ id, name, longitude, latitude, details }: Store): Promise<'created' | 'updated' | 'too_many_stores'> {

@@ -35,7 +35,7 @@ export const importFile = route(
     replies: { 200: ImportReport },
     problems: { invalid_file: [422, 'Nothing was imported. `errors` lists the first 100 faults by row and column.'] },
   },
-  async ({ c, services, query: { dryRun, ...given }, json, refuse }) => {
+  async ({ c, services, query: { dryRun, ...given }, refuse }) => {
     const refuseFile = (refusal: RefusedImport): Response => refuse('invalid_file', describeRefusal(refusal), refusal);
     const bytes = new Uint8Array(await c.req.arrayBuffer());
     if (wasMangled(c)) return refuseFile({ errors: [{ message: binaryProblem(bytes) ?? MANGLED }], errorCount: 1 });
@@ -50,7 +50,7 @@ export const importFile = route(
     });
     if ('errors' in outcome) return refuseFile(outcome);
     const { changed } = dryRun ? { changed: null } : await services.catalog.saveMany(products);
-    return json(200, { ...outcome, changed });
+    return { ...outcome, changed };
   },
 );
 
@@ -70,9 +70,9 @@ export const importRules = route(
       }),
     },
   },
-  ({ services, json }) => {
+  ({ services }) => {
     const { productIds, timeZone } = services.runtime.settings;
-    return json(200, { productIds, timeZone, maxBytes: MAX_FILE_BYTES, maxRows: MAX_ROWS });
+    return { productIds, timeZone, maxBytes: MAX_FILE_BYTES, maxRows: MAX_ROWS };
   },
 );
 

@@ -65,9 +65,9 @@ export const listModules = route(
     access: 'admin',
     replies: { 200: pageOf(z.object({ module: Id })) },
   },
-  async ({ services, json }) => {
+  async ({ services }) => {
     const modules = await services.storefront.config.moduleNames();
-    return json(200, { items: modules.map((module) => ({ module })), nextCursor: null });
+    return { items: modules.map((module) => ({ module })), nextCursor: null };
   },
 );
 

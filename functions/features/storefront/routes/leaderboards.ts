@@ -3,7 +3,6 @@ import { Id, Name } from '../../../../shared/runtime/fields.ts';
 import { toPage } from '../../../../shared/runtime/pages.ts';
 import { isBuiltIn } from '../../../../shared/storefront/leaderboards/boards.ts';
 import {
-  type BoardView,
   Entry,
   MAX_MEMBERS,
   type Scored as Ranked,
@@ -11,6 +10,7 @@ import {
   type Scoring,
   Standing,
 } from '../../../../shared/storefront/leaderboards/leaderboards.ts';
+import { hasKey } from '../../../http/callers.ts';
 import { IdempotencyHeaders, KEY_REUSED, NumberedPage, pageOf, replayHeaders } from '../../../http/fields.ts';
 import { type Call, type RouteSpec, route } from '../../../http/route.ts';
 import { publicCaching } from '../fields.ts';
@@ -31,10 +31,6 @@ const Scored = z.object({ rank: z.int().nullable(), member: Name, score: Score.n
 const OwnBoard = z.object({ board: Id.refine((board) => !isBuiltIn(board), 'is built in, and can only be read') });
 const OwnMember = OwnBoard.extend({ member: Name });
 
-function openBoard({ caller }: Call<RouteSpec>, board: string): BoardView {
-  return { board, seesPrivate: caller.role !== 'public' };
-}
-
 function answer({ json, refuse }: Call<RouteSpec & { problems: typeof SCORE_PROBLEMS }>, scoring: Scoring): Response {
   return 'entry' in scoring ? json(200, scoring.entry, replayHeaders(scoring.outcome)) : refuse(scoring.outcome);
 }
@@ -51,10 +47,9 @@ export const top = route(
     replies: { 200: pageOf(Entry) },
     problems: { not_found: [404, 'There is no such public board.'] },
   },
-  async (call) => {
-    const { services, caller, params, query, json, refuse } = call;
+  async ({ services, caller, params, query, json, refuse }) => {
     const skipped = Math.min(Number(query.cursor ?? 0), MAX_MEMBERS);
-    const view = openBoard(call, params.board);
+    const view = { board: params.board, seesPrivate: hasKey(caller) };
     const entries = await services.storefront.leaderboards.top(view, query.limit + 1, skipped);
     if (entries === undefined) return refuse('not_found');
     const rows = entries.map((item, index) => ({ item, cursor: String(skipped + index + 1) }));
@@ -76,9 +71,8 @@ export const standing = route(
     replies: { 200: Standing },
     problems: { not_found: [404, 'The member is not on the board, or the board needs a key.'] },
   },
-  async (call) => {
-    const { services, caller, params, query, json, refuse } = call;
-    const view = openBoard(call, params.board);
+  async ({ services, caller, params, query, json, refuse }) => {
+    const view = { board: params.board, seesPrivate: hasKey(caller) };
     const found = await services.storefront.leaderboards.standing(view, params.member, query.around);
     return found === undefined ? refuse('not_found') : json(200, found, publicCaching(caller));
   },
@@ -141,9 +135,9 @@ export const setVisibility = route(
     body: Visibility,
     replies: { 200: Visibility },
   },
-  async ({ services, params, body, json }) => {
+  async ({ services, params, body }) => {
     await services.storefront.leaderboards.setPublic(params.board, body.public);
-    return json(200, body);
+    return body;
   },
 );
 

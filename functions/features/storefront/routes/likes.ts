@@ -22,18 +22,20 @@ export const like = route(
     summary: 'Like a product',
     problems: { ...UNKNOWN_PRODUCT, too_many_likes: [409, `A shopper has ${MAX_LIKES_PER_SHOPPER} likes at most.`] },
   },
-  async ({ services, shopper, readOptions, params: { productId }, json, refuse }) => {
+  async ({ services, shopper, readOptions, params: { productId }, refuse }) => {
     if (!(await services.catalog.products.get(productId, readOptions))) return refuse('unknown_product');
     const count = await services.storefront.likes.like(shopper, productId);
-    return count === 'too_many_likes' ? refuse(count) : json(200, { productId, liked: true, count });
+    return count === 'too_many_likes' ? refuse(count) : { productId, liked: true, count };
   },
 );
 
-export const unlike = route({ ...changing, method: 'delete', summary: 'Take a like back' }, async (call) => {
-  const { productId } = call.params;
-  const count = await call.services.storefront.likes.unlike(call.shopper, productId);
-  return call.json(200, { productId, liked: false, count });
-});
+export const unlike = route(
+  { ...changing, method: 'delete', summary: 'Take a like back' },
+  async ({ services, shopper, params: { productId } }) => {
+    const count = await services.storefront.likes.unlike(shopper, productId);
+    return { productId, liked: false, count };
+  },
+);
 
 export const list = route(
   {
@@ -46,10 +48,8 @@ export const list = route(
     query: NumberedPage.extend({ ids: IdList.optional() }),
     replies: { 200: pageOf(Like) },
   },
-  async (call) => {
-    const [{ likes }, { ids, limit, cursor }, shopper] = [call.services.storefront, call.query, call.shopper];
-    return call.json(200, await (ids ? likes.among(shopper, ids) : likes.page(shopper, limit, cursor)));
-  },
+  ({ services: { storefront }, shopper, query: { ids, limit, cursor } }) =>
+    ids ? storefront.likes.among(shopper, ids) : storefront.likes.page(shopper, limit, cursor),
 );
 
 export const counts = route(

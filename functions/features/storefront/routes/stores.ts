@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { Id, Name } from '../../../../shared/runtime/fields.ts';
 import { jsonValue } from '../../../../shared/runtime/json-value.ts';
-import { toPage } from '../../../../shared/runtime/pages.ts';
 import { MAX_LATITUDE, MAX_RADIUS_METERS } from '../../../../shared/storefront/stores/geo-index.ts';
 import { MAX_STORES } from '../../../../shared/storefront/stores/nearby-stores.ts';
 import { IdParams, PageQuery, pageOf } from '../../../http/fields.ts';
@@ -69,11 +68,7 @@ export const list = route(
     query: PageQuery.extend({ cursor: Id.optional() }),
     replies: { 200: pageOf(Store) },
   },
-  async ({ services, query: { cursor = '', limit }, json }) => {
-    const stores = await services.storefront.nearbyStores.list(cursor, limit + 1);
-    const rows = stores.map((item) => ({ item, cursor: item.id }));
-    return json(200, toPage(rows, limit));
-  },
+  ({ services, query }) => services.storefront.nearbyStores.list(query),
 );
 
 const one = { path: '/v1/admin/stores/{id}', access: 'admin', params: IdParams } as const;

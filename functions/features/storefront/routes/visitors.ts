@@ -44,7 +44,7 @@ export const recordMany = route(
     replies: { 200: z.object({ unknownProductIds: z.array(Id) }) },
     problems: { day_out_of_range: [422, OUT_OF_RANGE] },
   },
-  async ({ services: { catalog, storefront }, body, json, refuse }) => {
+  async ({ services: { catalog, storefront }, body, refuse }) => {
     const ids = [...new Set(body.visits.flatMap(({ productId }) => productId ?? []))];
     const known = await catalog.batches.existing(ids);
     const visits = body.visits.map((visit) =>
@@ -52,7 +52,7 @@ export const recordMany = route(
     );
     const recorded = await storefront.visitors.record(visits);
     if (recorded.outcome !== 'done') return refuse(recorded.outcome, recorded.detail);
-    return json(200, { unknownProductIds: ids.filter((id) => !known.has(id)) });
+    return { unknownProductIds: ids.filter((id) => !known.has(id)) };
   },
 );
 
@@ -68,8 +68,8 @@ export const count = route(
     replies: { 200: VisitorCount },
     problems: { day_out_of_range: [422, OUT_OF_RANGE] },
   },
-  async ({ services, query, json, refuse }) => {
+  async ({ services, query, refuse }) => {
     const counted = await services.storefront.visitors.count(query);
-    return counted.outcome === 'done' ? json(200, counted.count) : refuse(counted.outcome, counted.detail);
+    return counted.outcome === 'done' ? counted.count : refuse(counted.outcome, counted.detail);
   },
 );
