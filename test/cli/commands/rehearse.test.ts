@@ -58,7 +58,7 @@ test('fails when shoppers get a refusal that they should not', async () => {
 });
 
 test("fails when the sale's counts disagree with its rows", async () => {
-  const audit = stores.faults.postgres.holdRequest('overLimit');
+  const audit = stores.faults.postgres.holdRequest('is over the limit');
   const rehearsal = rehearse('--shoppers 3 --units 5');
   await audit.reached;
   await stores.sql('update breakwater.sale_items set sold = sold + 1');
