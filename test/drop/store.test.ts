@@ -214,3 +214,16 @@ test('a listener that throws does not leave the store busy', async () => {
   expect(tab.getState()).toMatchObject({ phase: 'offered', busy: undefined });
   expect(reported).toHaveBeenCalled();
 });
+
+test('an action sends the metadata that the options have by then', async () => {
+  const fetch = vi.fn(new ModelShop({ isQueued: false, latencies: [40], skewMs: 0 }).fetch);
+  const options = { url: 'https://drops.example', saleId: 's', token: () => 'ann', fetch, metadata: { note: 'old' } };
+  const drop = watchDrop(options);
+  using _subscription = { [Symbol.dispose]: drop.subscribe(() => {}) };
+  await pass(500);
+  options.metadata = { note: 'new' };
+  drop.reserve(lines);
+  await pass(500);
+  const bodies = fetch.mock.calls.flatMap(([, { body }]) => (body ? JSON.parse(body) : []));
+  expect(bodies).toEqual([{ lines, metadata: { note: 'new' } }]);
+});

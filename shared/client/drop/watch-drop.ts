@@ -1,7 +1,7 @@
 import type { Entry } from '../../queue/entry-schema.ts';
-import type { Line, Reservation } from '../../sales/reservation-schema.ts';
+import type { Line } from '../../sales/reservation-schema.ts';
 import { Kept } from './browser.ts';
-import { codeOf, createShopper, type ShopperOptions } from './shopper.ts';
+import { codeOf, Shopper, type ShopperOptions } from './shopper.ts';
 import type { Action, DropState, Facts, HoldStage, SaleState } from './state.ts';
 import { type LocalFacts, Watcher } from './watcher.ts';
 
@@ -9,8 +9,6 @@ import { type LocalFacts, Watcher } from './watcher.ts';
 const LASTING = ['not_eligible', 'identity_used', 'address_limit', 'too_many_holds'];
 const PROBLEM_MS = 8000;
 const JUST_BACK_MS = 120_000;
-
-type Reply = Entry | Reservation | undefined;
 
 export type DropOptions = ShopperOptions;
 
@@ -35,7 +33,7 @@ export interface Drop {
 /** One shopper's whole state in one sale, kept fresh, with the actions that are open to them. */
 export function watchDrop(options: DropOptions): Drop {
   const name = `breakwater ${options.url.replace(/\/$/, '')} ${options.saleId}`;
-  const shopper = createShopper(name, options);
+  const shopper = new Shopper(name, options);
   const listeners = new Set<(state: DropState) => void>();
   const submitted = new Kept('localStorage', `${name} submitted`);
   const { reservationId } = options;
@@ -73,16 +71,16 @@ export function watchDrop(options: DropOptions): Drop {
   }
 
   /** A reply or a refusal may be lost or out of date, so the shopper is told only what is read afterwards. */
-  async function act(action: Action, run: (state: SaleState) => Promise<Reply>): Promise<void> {
+  async function act(action: Action, run: (state: SaleState) => Promise<Entry | undefined>): Promise<void> {
     const before = watcher.state;
     if (busy || !before.actions.includes(action)) return;
     [busy, problem] = [action, undefined];
     void watcher.update();
     let code: string | undefined;
-    const reply = await run(before as SaleState).catch((error: unknown) => {
+    const entry = await run(before as SaleState).catch((error: unknown) => {
       code = codeOf(error);
     });
-    if (reply?.state === 'waiting') await watcher.learnEntry(reply);
+    if (entry?.state === 'waiting') await watcher.learnEntry(entry);
     else await watcher.poll({ own: true, sale: action !== 'pay' || code !== undefined });
     busy = undefined;
     // It belongs to the phase that it was met in, and goes if the facts have moved on.
