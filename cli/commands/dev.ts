@@ -5,7 +5,7 @@ import { startDemoShop } from '../demo-shop/demo-shop.ts';
 import { formatBanner } from '../dev/banner.ts';
 import { DataDir } from '../dev/data-dir.ts';
 import { DEMO, loadDemo } from '../dev/demo-data.ts';
-import { type Instance, RUNTIMES } from '../dev/instance.ts';
+import { type Instance, RUNTIMES, type Runtime } from '../dev/instance.ts';
 import { checkPort, LOOPBACK } from '../dev/ports.ts';
 import { Stack } from '../dev/stack.ts';
 import { startStripeUnlessSet } from '../dev/stripe/stand-in.ts';
@@ -32,7 +32,13 @@ UPSTASH_REDIS_REST_TOKEN set it starts no Redis, nor with REDIS_URL on node and 
 are passed on to it. The signal USR2 starts a store again after it was killed.
 Unless STRIPE_SECRET_KEY and STRIPE_WEBHOOK_SECRET are set, payments go to a local stand-in for Stripe.`;
 
-type Options = ReturnType<typeof readOptions>;
+interface Options {
+  runtime: Runtime;
+  ports: number[];
+  dataDir: DataDir;
+  demo: boolean;
+  cron: boolean;
+}
 
 export async function run(args: string[]): Promise<number> {
   const options = readOptions(args);
@@ -75,7 +81,7 @@ async function openShop(stack: Stack, [apiUrl = '']: string[], env: Record<strin
   return shop.url;
 }
 
-function readOptions(args: string[]) {
+function readOptions(args: string[]): Options {
   const flags = new Flags(args, help);
   const count = flags.integer('instances', 1, MAX_INSTANCES, 1);
   const firstPort = flags.integer('port', 1, 65_536 - count, 8787);

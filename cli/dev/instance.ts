@@ -9,9 +9,15 @@ export type Runtime = (typeof RUNTIMES)[number];
 
 const BUNDLES: Record<Runtime, string> = { workers: 'worker.js', lambda: 'lambda.js', node: 'node.js' };
 
-/** The port is a free one when left out. Another bundle must have the same exports as the app's own. */
-export interface InstanceOptions extends Pick<Launch, 'env' | 'onOutput'>, Partial<Pick<Launch, 'port' | 'bundle'>> {
+export interface InstanceOptions {
   runtime: Runtime;
+  /** All that the instance sees of the environment. */
+  env: Record<string, string>;
+  /** A free one when left out. */
+  port?: number;
+  /** The path of another bundle with the same exports as the app's own. */
+  bundle?: string;
+  onOutput?: (text: string) => void;
 }
 
 export interface Instance extends Child {

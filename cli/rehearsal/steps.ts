@@ -54,13 +54,15 @@ export function asShopper(plan: Plan, index: number, method: string, route: stri
   const { api, saleId, tokens } = plan;
   const token = tokens[index];
   const withKey: Record<string, string> = { ...api.headers, 'shopper-id': `${saleId}-${index}` };
-  const caller = token ? { authorization: `Bearer ${token}` } : withKey;
-  return { method, path: `/v1/sales/${saleId}/${route}`, headers: { ...caller, 'idempotency-key': 'rehearsal' } };
+  const headers = token ? { authorization: `Bearer ${token}` } : withKey;
+  return { method, path: `/v1/sales/${saleId}/${route}`, headers };
 }
 
 /** For the routes `reservations` and `entries`. */
 export function oneUnit(plan: Plan, route: string, index: number, challenge?: Solution): CrowdRequest {
-  return { ...asShopper(plan, index, 'POST', route), body: { lines: [{ itemId: 'unit', quantity: 1 }], challenge } };
+  const request = asShopper(plan, index, 'POST', route);
+  const headers = { ...request.headers, 'idempotency-key': 'rehearsal' };
+  return { ...request, headers, body: { lines: [{ itemId: 'unit', quantity: 1 }], challenge } };
 }
 
 /** Sends a crowd within the plan's limits, and prints how it fared. A reply that is not `expected` is a fault. */
