@@ -124,6 +124,8 @@ async function waitingShop() {
 }
 
 test('waiting tabs share one poll of the sale alone, which slows when hidden and stops at the end', async () => {
+  // Two tabs that draw the same pace, to the millisecond, both poll before either hears of the other.
+  vi.spyOn(Math, 'random').mockReturnValueOnce(0.8).mockReturnValueOnce(0.5).mockReturnValueOnce(0.2);
   using crowd = await waitingShop();
   expect(new Set(await crowd.requestsIn(60_000))).toEqual(new Set(['GET s']));
   expect(crowd.shop.requests.length).toBeGreaterThan(40);
