@@ -83,10 +83,11 @@ async function openShop(stack: Stack, [apiUrl = '']: string[], env: Record<strin
 
 function readOptions(args: string[]): Options {
   const flags = new Flags(args, help);
+  const runtime = flags.oneOf('runtime', RUNTIMES, 'node');
   const count = flags.integer('instances', 1, MAX_INSTANCES, 1);
   const firstPort = flags.integer('port', 1, 65_536 - count, 8787);
   return {
-    runtime: flags.oneOf('runtime', RUNTIMES, 'node'),
+    runtime,
     ports: Array.from({ length: count }, (_, offset) => firstPort + offset),
     dataDir: new DataDir(flags.text('data-dir')),
     demo: !flags.has('no-demo') && !process.env.DATABASE_URL,
