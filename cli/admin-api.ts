@@ -4,33 +4,28 @@ import type { Flags } from './flags.ts';
 
 const TIMEOUT_MS = 60_000;
 
-export const TARGET_FLAGS = { url: { type: 'string' }, 'data-dir': { type: 'string' } } as const;
-
 export const TARGET_HELP = `  --url URL         the deployment (BREAKWATER_URL, else the running "breakwater dev")
   --data-dir DIR    where that "breakwater dev" keeps its keys (.breakwater)
 
 A deployment's admin key is read from BREAKWATER_ADMIN_KEY.`;
 
-type TargetFlags = { [Name in keyof typeof TARGET_FLAGS]?: string };
-
-export function targetIn(flags: Flags): TargetFlags {
-  return { url: flags.text('url'), 'data-dir': flags.text('data-dir') };
+interface Target {
+  url: string;
+  keys: string | undefined;
 }
 
 /** The deployment that the flags or the environment name, or else the local one. */
-export function targetUrl(flags: TargetFlags): string {
-  const local = new DataDir(flags['data-dir']).running();
-  const named = flags.url ?? (process.env.BREAKWATER_URL || local?.urls[0]) ?? 'http://127.0.0.1:8787';
+export function targetIn(flags: Flags): Target {
+  const local = new DataDir(flags.text('data-dir')).running();
+  const named = flags.text('url') ?? (process.env.BREAKWATER_URL || local?.urls[0]) ?? 'http://127.0.0.1:8787';
   const url = named.replace(/\/+$/, '');
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
     throw new UsageFailure(`"${url}" is not an address. Give one like https://api.shop.example.`);
   }
-  return url;
+  return { url, keys: (local?.urls.includes(url) ? local.env : process.env).BREAKWATER_ADMIN_KEY };
 }
 
-export function connectAdminApi(flags: TargetFlags): AdminApi {
-  const [url, local] = [targetUrl(flags), new DataDir(flags['data-dir']).running()];
-  const keys = local?.urls.includes(url) ? local.env.BREAKWATER_ADMIN_KEY : process.env.BREAKWATER_ADMIN_KEY;
+export function connectAdminApi({ url, keys }: Target): AdminApi {
   if (!keys) throw new Failure(`No admin key for ${url}. Set BREAKWATER_ADMIN_KEY, or start "breakwater dev" here.`);
   return new AdminApi(url, keys);
 }

@@ -4,15 +4,7 @@ import { readKeys } from '../../functions/http/keys.ts';
 import { createServices } from '../../functions/services.ts';
 import { type Env, readSettings } from '../../shared/runtime/settings.ts';
 import { connectStores } from '../../shared/stores.ts';
-import {
-  type AdminApi,
-  connectAdminApi,
-  describeRefusal,
-  readJson,
-  TARGET_HELP,
-  targetIn,
-  targetUrl,
-} from '../admin-api.ts';
+import { type AdminApi, connectAdminApi, describeRefusal, readJson, TARGET_HELP, targetIn } from '../admin-api.ts';
 import { UsageFailure } from '../failure.ts';
 import { Flags } from '../flags.ts';
 import { namesOwnStores, patiently } from '../store-access.ts';
@@ -33,14 +25,12 @@ const MEND_SETTING = 'Correct that setting.';
 
 export async function run(args: string[]): Promise<number> {
   const flags = new Flags(args, help);
-  const target = targetIn(flags);
   const instances = flags.has('instances') ? flags.integer('instances', 1, 100_000) : undefined;
   const origin = flags.has('origin') ? originIn(flags.text('origin')) : undefined;
-  const isLocal = namesOwnStores() && !origin && !target.url && !process.env.BREAKWATER_URL;
-  const findings = await (isLocal
-    ? checkFromHere(patiently(process.env), instances)
-    : checkDeployment(connectAdminApi(target), instances));
-  if (origin) findings.push({ check: 'CORS', ...(await checkCors(targetUrl(target), origin)) });
+  const isLocal = namesOwnStores() && !origin && !flags.text('url') && !process.env.BREAKWATER_URL;
+  const api = isLocal ? undefined : connectAdminApi(targetIn(flags));
+  const findings = await (api ? checkDeployment(api, instances) : checkFromHere(patiently(process.env), instances));
+  if (api && origin) findings.push({ check: 'CORS', ...(await checkCors(api.url, origin)) });
   for (const { status, check, detail, remedy } of findings) {
     console.log(`${status.padEnd(9)}${check.padEnd(13)}${detail}`);
     if (remedy) console.log(`${' '.repeat(22)}${remedy}`);

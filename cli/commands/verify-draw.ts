@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { createClient } from '../../shared/client/client.ts';
-import { targetIn, targetUrl } from '../admin-api.ts';
+import { targetIn } from '../admin-api.ts';
 import { checkDraw } from '../draw-check.ts';
 import { UsageFailure } from '../failure.ts';
 import { Flags } from '../flags.ts';
@@ -22,7 +22,7 @@ export async function run(args: string[]): Promise<number> {
   const [saleId, ...others] = flags.positionals;
   if (saleId === undefined || others.length > 0) throw new UsageFailure('Name one sale.');
 
-  const client = createClient({ url: targetUrl(targetIn(flags)), maxPauseMs: 60_000 });
+  const client = createClient({ url: targetIn(flags).url, maxPauseMs: 60_000 });
   const { draw, order, offers, skipped, problems } = await checkDraw(client, saleId);
   console.log(`Commitment  ${draw.commitment}\nSecret      ${draw.secret}\nSeed        ${draw.seed}`);
   console.log(`Entries     ${order.length}, drawn at ${draw.drawnAt}\nOffers      ${offers.length}`);
