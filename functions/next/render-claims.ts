@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { Election, type Fleet } from '../../shared/redis/fleet-value.ts';
+import { Election, type Fleet } from '../../shared/redis/election.ts';
 
 /** Next does not say when a render fails, so others wait no longer than this. */
 export const CLAIM_MS = 3000;

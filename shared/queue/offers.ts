@@ -1,6 +1,6 @@
 import { call } from '../postgres/calls.ts';
 import { BULK, PURCHASE } from '../postgres/database.ts';
-import { Election } from '../redis/fleet-value.ts';
+import { Election } from '../redis/election.ts';
 import { Pacer } from '../runtime/pacer.ts';
 import { sleep } from '../runtime/time.ts';
 import type { Sales } from '../sales/sales.ts';

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { ignoreOutage } from '../runtime/fault.ts';
-import { type Copy, type Fleet, FleetValue, type Shared } from './fleet-value.ts';
+import type { Fleet } from './election.ts';
+import { type Copy, FleetValue, type Shared } from './fleet-value.ts';
 
 const MAX_IDS = 1000;
 const MAX_CHARACTERS = 2 ** 23;

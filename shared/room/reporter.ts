@@ -1,4 +1,4 @@
-import type { Fleet } from '../redis/fleet-value.ts';
+import type { Fleet } from '../redis/election.ts';
 import { Batcher } from '../runtime/batcher.ts';
 import { ignoreOutage } from '../runtime/fault.ts';
 import { sleep } from '../runtime/time.ts';

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Fleet } from '../redis/fleet-value.ts';
+import type { Fleet } from '../redis/election.ts';
 import { randomToken } from '../runtime/ids.ts';
 import { sleep } from '../runtime/time.ts';
 import { Fallback } from './fallback.ts';

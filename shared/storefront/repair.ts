@@ -1,4 +1,4 @@
-import { Election, type Fleet, type Turn } from '../redis/fleet-value.ts';
+import { Election, type Fleet, type Turn } from '../redis/election.ts';
 import { Fault } from '../runtime/fault.ts';
 import { SharedCalls } from '../runtime/shared-call.ts';
 

@@ -1,5 +1,5 @@
 import { PURCHASE } from '../../postgres/database.ts';
-import { PATIENCE_MS } from '../../redis/fleet-value.ts';
+import { PATIENCE_MS } from '../../redis/election.ts';
 import { Batcher } from '../../runtime/batcher.ts';
 import { Fault } from '../../runtime/fault.ts';
 import { sleep } from '../../runtime/time.ts';

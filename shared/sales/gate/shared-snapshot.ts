@@ -1,6 +1,7 @@
 import { call } from '../../postgres/calls.ts';
 import { BULK } from '../../postgres/database.ts';
-import { type Copy, FleetValue, PATIENCE_MS, POLL_MS, type Shared } from '../../redis/fleet-value.ts';
+import { PATIENCE_MS, POLL_MS } from '../../redis/election.ts';
+import { type Copy, FleetValue, type Shared } from '../../redis/fleet-value.ts';
 import { Batcher } from '../../runtime/batcher.ts';
 import type { HoldRequest, ReserveRefusal } from '../decisions.ts';
 import { ALL_BUCKETS } from './holder-filter.ts';

@@ -1,6 +1,6 @@
 import { BULK, type QueryOptions } from '../../postgres/database.ts';
 import clock from '../../redis/clock.lua';
-import { Election } from '../../redis/fleet-value.ts';
+import { Election } from '../../redis/election.ts';
 import { Script } from '../../redis/script.ts';
 import { Fault } from '../../runtime/fault.ts';
 import { SharedCalls } from '../../runtime/shared-call.ts';
