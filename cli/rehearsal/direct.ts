@@ -12,6 +12,6 @@ export async function rehearseDirect(plan: Plan): Promise<string[]> {
     request: (index) => oneUnit(plan, 'reservations', index),
     onSuccess: ({ id }: { id: string }) => holdIds.push(id),
   });
-  if (plan.realShoppers > 0) await misbehave(plan, 'reservations', [...ANSWERS, '200']);
+  await misbehave(plan, 'reservations', [...ANSWERS, '200']);
   return holdIds;
 }

@@ -45,7 +45,7 @@ export async function rehearseQueue(plan: Plan): Promise<string[]> {
     request: (index) => asShopper(plan, winners[index] ?? 0, 'GET', 'entries/current'),
     onSuccess: ({ reservation }: Entry) => reservation && holdIds.push(reservation.id),
   });
-  if (plan.realShoppers > 0) await misbehave(plan, 'entries', ['200'], solutions[0]);
+  await misbehave(plan, 'entries', ['200'], solutions[0]);
   return holdIds;
 }
 

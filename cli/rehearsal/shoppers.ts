@@ -23,6 +23,8 @@ export async function signIn(plan: Plan): Promise<void> {
 
 /** One caller forges a token, and one shopper repeats a request until the rate limit stops them. */
 export async function misbehave(plan: Plan, route: string, answers: string[], solution?: Solution): Promise<void> {
+  // A key meets no rate limit.
+  if (plan.tokens[0] === undefined) return;
   const request = (): CrowdRequest => oneUnit(plan, route, 0, solution);
   const forged = { ...request(), headers: { ...request().headers, authorization: 'Bearer forged' } };
   await sendStep('Forge', plan, ['401 unauthorized'], { total: 1, request: () => forged });
