@@ -132,7 +132,10 @@ test('a refund that Stripe refuses for no reason in its record has failed, and i
   expect([await dueNow(), (await read()).amountOwed]).toEqual([[], 0]);
 });
 
-test('a payment that got no order is owed if its refund fails', async () => {
+test.each([
+  ['its event', 'deliverAll'],
+  ['the search', 'reconcile'],
+])('a payment that got no order is owed if its refund fails, as %s alone tells', async (_way, learn) => {
   const sale = await openSale(api);
   const hold = await sale.hold('ann');
   const intent = account.pay((await shop.session(hold)).id, { capturesAtOnce: true });
@@ -140,8 +143,7 @@ test('a payment that got no order is owed if its refund fails', async () => {
   await shop.deliverAll();
   expect((await sale.report('/audit')).body.refundsDue).toEqual([]);
   account.endRefund(account.refundsOf(intent.id)[0].id, 'failed');
-  await shop.deliverAll();
-  await shop.reconcile();
+  await shop[learn]();
   expect((await sale.report('/audit')).body.refundsDue).toMatchObject([{ paymentRef: intent.id, amount: 1000 }]);
   expect((await shop.read(hold)).paymentState).toBe('refund_due');
 });

@@ -17,7 +17,10 @@ const SETTLE_MS = 10_000;
 
 export type Receipt = 'received' | 'bad_signature' | 'thin_event';
 
-/** An event only says what to look at: the facts are read from Stripe afresh, so one that is late or untrue does no harm. */
+/**
+ * An event says what to look at, and the facts are read from Stripe afresh, so one that is late does no harm. Only the
+ * failed refund of a payment with no order is taken on its word, since a failure is final.
+ */
 export async function receiveEvent(link: Link, body: string, signature: string): Promise<Receipt> {
   const { webhooks, errors } = link.stripe;
   const { settings } = link.runtime;
@@ -65,10 +68,9 @@ async function settlePaid(link: Link, sessionId: string): Promise<void> {
   return waitMs > MAX_REPLY_WAIT_MS ? runtime.defer('settling a payment', settling) : settling;
 }
 
-/** For news of a refund or a dispute. The capture of its payment may not be recorded yet. */
+/** For news of a refund or a dispute. Its payment may have got no order, or its capture may not be recorded yet. */
 async function noteChange(link: Link, object: PaymentObject): Promise<void> {
   const order = await orderOf(link, String(object.payment_intent));
-  if (order === undefined) return;
-  if (order.paidAt === null) await settleByName(link, order.reservationId);
+  if (order?.paidAt === null) await settleByName(link, order.reservationId);
   for (const id of await doubt(link, [object])) await checkOrder(link, id);
 }
