@@ -8,6 +8,7 @@ import { nameOf } from './names.ts';
 import { type CacheOptions, type Policy, toPolicy } from './options.ts';
 import { Reader } from './read.ts';
 import { COUNTERS, type InlineLoader, type Read, type ReadOptions } from './wanted.ts';
+import { loadDue } from './warm.ts';
 
 export { type Read, type ReadOptions, type Tier, worstTier } from './wanted.ts';
 
@@ -128,6 +129,11 @@ export class Cache<Value> {
       if (entries.length > 0) await shard.redis.command('DEL', entries);
     }
     if (keys.length > 0) await this.#hotKeys?.forget(names);
+  }
+
+  /** Loads those of the keys that Redis lacks or that are about to expire, and returns how many they were. */
+  warm(keys: string[]): Promise<number> {
+    return loadDue(this.reader, keys);
   }
 
   #remembered(key: string, now: number): Copy<Value> | undefined {

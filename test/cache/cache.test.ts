@@ -423,3 +423,12 @@ test('warming leaves alone a pinned key whose loader comes with its reads', asyn
     'new',
   ]);
 });
+
+test('a cache warms the keys that Redis lacks, and says how many they were', async () => {
+  const { cache, rows, loads } = shelf(stores);
+  rows.set('kept', 1).set('cold', 2);
+  await cache.get('kept');
+  expect(await cache.warm(['kept', 'cold'])).toBe(1);
+  expect(await cache.read('cold', FRESH)).toMatchObject({ value: 2, tier: 'redis' });
+  expect(loads).toEqual([['kept'], ['cold']]);
+});
