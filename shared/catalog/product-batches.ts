@@ -29,7 +29,7 @@ export class ProductBatches {
   }
 
   /** In the order of `ids`, and only as far as their JSON stays within `maxLength`. */
-  async read(ids: string[], maxLength: number, options: ReadOptions): Promise<Read<ProductDocument>[]> {
+  async read(ids: string[], maxLength: number, options?: ReadOptions): Promise<Read<ProductDocument>[]> {
     const reads: Read<ProductDocument>[] = [];
     let length = 0;
     for (const batch of await this.#split(ids)) {

@@ -31,7 +31,7 @@ interface Module {
 export type ConfigSaving = 'created' | 'updated' | 'module_too_large' | 'too_many_modules';
 
 export interface ConfigReadOptions extends ReadOptions {
-  seesPrivate: boolean;
+  seesPrivate?: boolean;
 }
 
 /** Settings and dictionaries, by module and key: kept in PostgreSQL, and cached a module at a time. */
@@ -65,13 +65,13 @@ export class Config {
   }
 
   /** The JSON of the values that the reader may see, by key. Absent if there are none. */
-  async values(module: string, options: ConfigReadOptions): Promise<Read<string>> {
+  async values(module: string, options: ConfigReadOptions = {}): Promise<Read<string>> {
     const { value, tier } = await this.#read(module, options);
     return { value: options.seesPrivate ? value?.allValues : value?.publicValues, tier };
   }
 
   /** To a reader who may not see it, a private entry is absent. */
-  async entry(module: string, key: string, options: ConfigReadOptions): Promise<Read<ConfigEntry>> {
+  async entry(module: string, key: string, options: ConfigReadOptions = {}): Promise<Read<ConfigEntry>> {
     const { value, tier } = await this.#read(module, options);
     const entry = value && Object.hasOwn(value.entries, key) ? value.entries[key] : undefined;
     return { value: entry?.public || options.seesPrivate ? entry : undefined, tier };

@@ -66,7 +66,7 @@ export class OrderStatistics {
   }
 
   /** Gives the periods that overlap the range. It skips memory, which may be a second behind the shopper's order. */
-  async read(shopperId: string, query: StatisticsQuery, options: ReadOptions): Promise<[Statistics, Tier]> {
+  async read(shopperId: string, query: StatisticsQuery, options?: ReadOptions): Promise<[Statistics, Tier]> {
     const { by, from = '0000', to = '9999-99-99' } = query;
     const key = `${this.#timeZone} ${by} ${shopperId}`;
     // A payment does not wait for the cache, so the reader catches it up.

@@ -74,6 +74,15 @@ describe('config', () => {
     await fc.assert(survives, { seed: 1, numRuns: 30 });
   });
 
+  it("shows a shop's own code what is public, when that passes no options", async () => {
+    const app = shop.instance();
+    await put(app, 'theme/color', 'teal', true);
+    await put(app, 'theme/margin', 0.4);
+    const { config } = await app.services.load('storefront');
+    expect((await config.values('theme')).value).toBe('{"color":"teal"}');
+    expect((await config.entry('theme', 'margin')).value).toBeUndefined();
+  });
+
   it('keeps a module small enough to cache, also when its writers race', async () => {
     const app = shop.instance();
     const replies = await times(20, (n) => put(app, `large/${n}`, 'x'.repeat(60_000)));

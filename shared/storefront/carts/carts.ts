@@ -33,7 +33,7 @@ export class Carts {
     this.#products = products;
   }
 
-  async read(shopper: Shopper, options: ReadOptions): Promise<PricedCart> {
+  async read(shopper: Shopper, options?: ReadOptions): Promise<PricedCart> {
     const entries = await this.#scripts.run(shopper, COMMAND, [this.#keyOf(shopper)], ['HGETALL']);
     return priceLines(this.#products, linesOf(entries), options);
   }

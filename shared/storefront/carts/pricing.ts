@@ -22,13 +22,13 @@ const parsed = new LRUCache<ProductDocument, Product>({
   memoMethod: ({ body }) => JSON.parse(body),
 });
 
-export async function isInCatalog(products: ProductBatches, line: Line, options: ReadOptions): Promise<boolean> {
+export async function isInCatalog(products: ProductBatches, line: Line, options?: ReadOptions): Promise<boolean> {
   const [read] = await products.read([line.productId], MAX_PRODUCTS_LENGTH, options);
   return priceLine(line, parse(read?.value)).state === 'available';
 }
 
 /** A line that is not available stays, and adds to no total. */
-export async function priceLines(products: ProductBatches, lines: Line[], options: ReadOptions): Promise<PricedCart> {
+export async function priceLines(products: ProductBatches, lines: Line[], options?: ReadOptions): Promise<PricedCart> {
   const ids = [...new Set(lines.map(({ productId }) => productId))];
   const reads = await products.read(ids, MAX_PRODUCTS_LENGTH, options);
   const byId = new Map(reads.map(({ value }, index) => [ids[index], parse(value)]));

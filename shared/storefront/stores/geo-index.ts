@@ -65,7 +65,7 @@ export class GeoIndex {
   }
 
   /** Nearest first. */
-  async search(circle: Circle, limit: number, options: ReadOptions): Promise<Hits> {
+  async search(circle: Circle, limit: number, options?: ReadOptions): Promise<Hits> {
     const { value: stamp = NO_STORES, tier } = await this.#stamp.read('all', options);
     let found = stamp === NO_STORES ? [] : await this.#search(stamp, circle, limit);
     // After a repair any stamp will do: a different one comes from a change made since.

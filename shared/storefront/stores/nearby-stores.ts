@@ -51,7 +51,7 @@ export class NearbyStores {
     });
   }
 
-  async find(id: string, options: ReadOptions): Promise<Read<Store>> {
+  async find(id: string, options: ReadOptions = {}): Promise<Read<Store>> {
     const listed = await this.#directory.has(id, options);
     // A stale directory may lack a new store, and must not give a false "not found".
     return listed.value || listed.tier === 'stale'
@@ -59,7 +59,7 @@ export class NearbyStores {
       : { value: undefined, tier: listed.tier };
   }
 
-  async search(circle: Circle, limit: number, options: ReadOptions): Promise<Nearby> {
+  async search(circle: Circle, limit: number, options?: ReadOptions): Promise<Nearby> {
     const found = await this.index.search(circle, limit, options);
     const ids = found.hits.map(({ id }) => id);
     const reads = await this.#byId.readMany(ids, options);

@@ -29,7 +29,7 @@ export class StoreDirectory {
     });
   }
 
-  async has(id: string, options: ReadOptions): Promise<Read<boolean>> {
+  async has(id: string, options?: ReadOptions): Promise<Read<boolean>> {
     const fingerprint = (await hexDigest('SHA-256', id)).slice(0, FINGERPRINT_LENGTH);
     const shard = Number.parseInt(fingerprint.slice(0, 2), 16) % SHARD_COUNT;
     const { value, tier } = await this.#shards.read(String(shard), options);
