@@ -1,5 +1,5 @@
--- Takes refunds or disputes at Stripe, each {paymentRef, id, status, amount}. An order whose records do not agree is due to be
--- checked, and its id is given. A payment that got no order is owed if its refund has failed.
+-- Takes refunds or disputes at Stripe, each {paymentRef, id, status}. An order whose records do not agree is due to be
+-- checked, and is in `orderIds`. `strays` has the payments that got no order, and whose debt may have changed.
 create or replace function breakwater.doubt_payments(seen jsonb) returns json
 language plpgsql set enable_seqscan = off set jit = off as $$
 declare
@@ -10,13 +10,14 @@ declare
     where provider = 'stripe' and (dispute ->> 'id', dispute ->> 'status') is distinct from (object.id, object.status)
       and not exists (select from breakwater.refunds where order_id = paid.id and provider_ref = object.id and state = status)
     order by 1);
+  strays jsonb[] := array(
+    select distinct jsonb_build_object('reservationId', reservation_id, 'paymentRef', payment_ref)
+    from jsonb_to_recordset(seen) object ("paymentRef" text, status text)
+    join breakwater.payment_attempts attempt on attempt.payment_ref = "paymentRef"
+    left join breakwater.stray_payments stray using (reservation_id, payment_ref)
+    where outcome <> 'confirmed' and (status not in ('pending', 'succeeded') or stray.reason = 'refund_failed'));
 begin
-  perform breakwater.record_stray_payment(hold, attempt.payment_ref, amount, 'refund_failed')
-  from jsonb_to_recordset(seen) object ("paymentRef" text, status text, amount bigint)
-  join breakwater.payment_attempts attempt on attempt.payment_ref = "paymentRef"
-  join breakwater.reservations hold on hold.id = reservation_id
-  where status = 'failed' and outcome <> 'confirmed';
   insert into breakwater.stripe_checks (order_id, due_at) select unnest(ids), now()
   on conflict (order_id) do update set due_at = least(stripe_checks.due_at, now()), doubted_at = clock_timestamp();
-  return to_json(ids);
+  return json_build_object('orderIds', ids, 'strays', strays);
 end $$;

@@ -17,10 +17,7 @@ const SETTLE_MS = 10_000;
 
 export type Receipt = 'received' | 'bad_signature' | 'thin_event';
 
-/**
- * An event says what to look at, and the facts are read from Stripe afresh, so one that is late does no harm. Only the
- * failed refund of a payment with no order is taken on its word, since a failure is final.
- */
+/** An event only says what to look at: the facts are read from Stripe afresh, so one that is late or untrue does no harm. */
 export async function receiveEvent(link: Link, body: string, signature: string): Promise<Receipt> {
   const { webhooks, errors } = link.stripe;
   const { settings } = link.runtime;

@@ -24,10 +24,16 @@ export function disputeFacts(disputes: Stripe.Dispute[]): object | null {
 }
 
 /** An inquiry, whose statuses start with `warning`, takes nothing. */
-function holdsMoney({ status, is_charge_refundable }: Stripe.Dispute): boolean {
+export function holdsMoney({ status, is_charge_refundable }: Stripe.Dispute): boolean {
   return !is_charge_refundable && status !== 'won' && !status.startsWith('warning');
 }
 
-export function amountOf({ amount, currency }: PaymentObject): number {
+/** What was captured and has not gone back, in Stripe's unit. */
+export function keptOf({ amount_received }: Stripe.PaymentIntent, refunds: Stripe.Refund[]): number {
+  const sent = refunds.filter((refund) => statusOf(refund) !== 'failed');
+  return sent.reduce((left, { amount }) => left - amount, amount_received);
+}
+
+function amountOf({ amount, currency }: PaymentObject): number {
   return fromStripeAmount(amount, currency.toUpperCase());
 }

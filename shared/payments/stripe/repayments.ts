@@ -5,7 +5,7 @@ import { PURCHASE } from '../../postgres/database.ts';
 import { fromStripeAmount, toStripeAmount } from './amounts.ts';
 import { accepted, ask, hasSpentKey, type StripeRefusal } from './client.ts';
 import type { Link } from './link.ts';
-import { amountOf, disputeFacts, type PaymentObject, refundFacts, statusOf } from './records.ts';
+import { disputeFacts, holdsMoney, keptOf, type PaymentObject, refundFacts, statusOf } from './records.ts';
 
 export interface Payment {
   orderId: string;
@@ -19,6 +19,17 @@ interface Unsent {
   id: string;
   amount: number;
   keyVersion: number;
+}
+
+/** A payment that got no order. */
+interface Stray {
+  reservationId: string;
+  paymentRef: string;
+}
+
+interface Doubts {
+  orderIds: string[];
+  strays: Stray[];
 }
 
 /** With no `why`, it has not failed. */
@@ -45,15 +56,19 @@ export async function checkOrder(link: Link, orderId: string): Promise<void> {
   if (payment !== undefined) await checkPayment(link, payment);
 }
 
-/** Gives the ids of the orders whose records differ from these, and has the scheduled function check them. */
-export function doubt(link: Link, objects: PaymentObject[]): Promise<string[]> {
+/**
+ * Gives the ids of the orders whose records differ from these, and has the scheduled function check them. A payment
+ * with no order is checked at once.
+ */
+export async function doubt(link: Link, objects: PaymentObject[]): Promise<string[]> {
   const seen = objects.map((object) => ({
     paymentRef: object.payment_intent,
     id: object.id,
     status: statusOf(object),
-    amount: amountOf(object),
   }));
-  return call(link.database, 'doubt_payments', [JSON.stringify(seen)]);
+  const { orderIds, strays } = await call<Doubts>(link.database, 'doubt_payments', [JSON.stringify(seen)]);
+  for (const stray of strays) await checkStray(link, stray);
+  return orderIds;
 }
 
 /** For money that was captured though no order came of it. Stripe cannot refund a whole payment twice. */
@@ -62,14 +77,29 @@ export async function returnAll(link: Link, payment_intent: string): Promise<voi
   if ('refused' in reply && !NOTHING_OWED.includes(reply.code ?? '')) accepted(reply);
 }
 
+async function checkStray(link: Link, { reservationId, paymentRef: payment_intent }: Stray): Promise<void> {
+  const intent = accepted(await ask(() => link.stripe.paymentIntents.retrieve(payment_intent)));
+  const { breakwater_checkout, breakwater_reservation } = intent.metadata;
+  // The shop's own checkout may use the same account, and one payment of it may cover several holds.
+  if (breakwater_checkout === undefined || breakwater_reservation !== reservationId) return;
+  const refunds = accepted(await listRefunds(link, payment_intent));
+  const disputes = accepted(await ask(() => link.stripe.disputes.list({ payment_intent }))).data;
+  const kept = fromStripeAmount(keptOf(intent, refunds), intent.currency.toUpperCase());
+  const facts = [reservationId, payment_intent, kept, disputes.some(holdsMoney)];
+  await call(link.database, 'record_kept_payment', facts, PURCHASE);
+}
+
+function listRefunds({ stripe }: Link, payment_intent: string): Promise<Stripe.Refund[] | StripeRefusal> {
+  return ask(() => stripe.refunds.list({ payment_intent, limit: 100 }).autoPagingToArray({ limit: 10_000 }));
+}
+
 async function checkOnce(link: Link, payment: Payment, refusal: Refused | undefined): Promise<Refused | undefined> {
   const { paymentRef: payment_intent, readAt } = payment;
-  const { refunds, disputes } = link.stripe;
-  const listed = await ask(() => refunds.list({ payment_intent, limit: 100 }).autoPagingToArray({ limit: 10_000 }));
+  const listed = await listRefunds(link, payment_intent);
   // A payment of an account that the shop has left is then looked at only while something of it is unfinished.
   if ('refused' in listed) await record(link, payment, [], { readAt, dispute: null });
   const known = accepted(listed).reverse();
-  const dispute = disputeFacts(accepted(await ask(() => disputes.list({ payment_intent }))).data);
+  const dispute = disputeFacts(accepted(await ask(() => link.stripe.disputes.list({ payment_intent }))).data);
 
   for (const unsent of await record(link, payment, known, { readAt, dispute, refusal })) {
     const reply = await send(link, payment, unsent, known);
@@ -111,8 +141,6 @@ async function inStripesUnit(link: Link, payment: Payment, amount: number, known
   const { paymentRef, currency } = payment;
   const asked = toStripeAmount(amount, currency);
   if (asked <= amount) return asked;
-  const { amount_received } = accepted(await ask(() => link.stripe.paymentIntents.retrieve(paymentRef)));
-  const sent = known.filter((refund) => statusOf(refund) !== 'failed');
-  const left = sent.reduce((sum, refund) => sum - refund.amount, amount_received);
+  const left = keptOf(accepted(await ask(() => link.stripe.paymentIntents.retrieve(paymentRef))), known);
   return amount < fromStripeAmount(left, currency) ? asked : left;
 }
