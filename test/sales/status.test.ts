@@ -115,3 +115,17 @@ test('a lone poll waits for an election only on an instance that is new, or has 
   await instance.settled();
   expect(await commandsOfPoll(3000)).toContain('SET');
 });
+
+test('a snapshot from before an edit that is published after it is replaced by the instance that edited', async () => {
+  const [editor, other] = [start(), start()];
+  const sale = await openSale(editor, { title: 'Before' });
+  const publishing = stores.faults.redis.holdRequest('Before');
+  await sale.on(other).status();
+  await publishing.reached;
+  await sale.patch({ title: 'After' });
+  publishing.release();
+  await other.settled();
+  expect((await sale.status()).body.title).toBe('After');
+  await editor.settled();
+  expect((await sale.on(start()).status()).body.title).toBe('After');
+});
