@@ -127,6 +127,24 @@ describe.each([
     expect([await owed(), await state()]).toEqual([[], 'refunded']);
   });
 
+  test('the part that was repaid some other way is not owed again when the refund of the rest fails', async () => {
+    const { id, failRefund, markRepaid, owed, state } = await strayPayment();
+    for (const [step, amounts] of [
+      [() => failRefund(0), [1000]],
+      [() => inDashboard(id, 700), [300]],
+      [markRepaid, []],
+      [() => failRefund(1), [700]],
+      [() => inDashboard(id, 500), [200]],
+      [markRepaid, []],
+      [() => failRefund(2), [500]],
+      [() => inDashboard(id, 500), []],
+    ]) {
+      await step();
+      await learn();
+      expect([await owed(), await state()]).toEqual([amounts, amounts.length > 0 ? 'refund_due' : 'refunded']);
+    }
+  });
+
   test("the failed refund of a payment in the shop's own checkout is not put down to its lost hold", async () => {
     const sale = await openSale(api);
     const [kept, lost] = [await sale.hold('ann'), await sale.hold('bob')];

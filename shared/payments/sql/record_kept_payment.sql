@@ -3,20 +3,23 @@
 create or replace function breakwater.record_kept_payment(reservation uuid, ref text, kept bigint, is_disputed boolean)
 returns void language plpgsql as $$
 declare
-  owed bigint := case when is_disputed then 0 else kept end;
   hold breakwater.reservations;
-  stray uuid;
+  debt breakwater.stray_payments;
+  repaid bigint;
+  owed bigint;
 begin
   select * into hold from breakwater.reservations where id = reservation for no key update;
-  -- A debt that has grown since it was repaid is a new one.
-  delete from breakwater.stray_payments
-  where reservation_id = reservation and payment_ref = ref and repaid_at is not null and amount < owed;
-  -- One that was repaid some other way keeps its amount through a dispute, or winning that would bring it back.
-  update breakwater.stray_payments set amount = owed
-  where reservation_id = reservation and payment_ref = ref and (repaid_at is null or not is_disputed) returning id into stray;
+  select * into debt from breakwater.stray_payments where reservation_id = reservation and payment_ref = ref;
+  -- What was marked as repaid beyond `kept` went back through Stripe, and so can still fail there.
+  repaid := least(kept, coalesce(debt.repaid_before + case when debt.repaid_at is null then 0 else debt.amount end, 0));
+  owed := case when is_disputed then 0 else kept - repaid end;
   if owed > 0 then
+    -- A debt that comes back is a new one, with an event of its own.
+    delete from breakwater.stray_payments where id = debt.id and repaid_at is not null;
     perform breakwater.record_stray_payment(hold, ref, owed, 'refund_failed');
-  elsif stray is not null then
-    perform breakwater.mark_repaid(stray);
+  elsif debt.id is not null then
+    perform breakwater.mark_repaid(debt.id);
   end if;
+  update breakwater.stray_payments set amount = owed, repaid_before = repaid
+  where reservation_id = reservation and payment_ref = ref;
 end $$;
