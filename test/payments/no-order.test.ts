@@ -1,11 +1,16 @@
 // Money that was captured though no order came of it, and what is owed of it when Stripe cannot pay it back.
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { ApiError } from '../../cli/dev/stripe/objects.ts';
 import { openSale, tally, times } from '../sales/sale-kit.ts';
 import { useStripeShop } from './payment-kit.ts';
 
 const shop = await useStripeShop();
 const { api, stripe } = shop;
 const { account, events } = stripe;
+
+const TOLD = `
+  select data from breakwater.webhook_messages
+  where type = 'payment.refund_due' and data ->> 'paymentRef' = $1 order by created_at`;
 
 /** It is captured at once, and its hold is cancelled, which settles it. `meanwhile` comes between the two. */
 async function strayPayment({ terms = {}, meanwhile = (_intentId: string) => {} } = {}) {
@@ -22,6 +27,7 @@ async function strayPayment({ terms = {}, meanwhile = (_intentId: string) => {} 
     markRepaid: async () => api.server.post(`/v1/refunds-due/${(await due())[0].id}/repaid`),
     owed: async () => (await due()).map(({ amount }) => amount),
     state: async () => (await shop.read(hold)).paymentState,
+    told: async () => (await shop.stores.sql(TOLD, [id])).map(({ data }) => data),
   };
 }
 
@@ -193,4 +199,69 @@ test.each([null, 'pi_unknown'])('a failed refund of the payment %s costs no call
   const refund = { id: 're_other', object: 'refund', status: 'failed', amount: 5, currency: 'xyz', payment_intent };
   events.emit('refund.failed', refund);
   expect((await shop.deliver(events.held.at(-1))).status).toBe(200);
+});
+
+describe('a slow read of Stripe does not replace a newer one', () => {
+  /** Delivers the latest event. `meanwhile` comes after Stripe has been read for it, and before that is recorded. */
+  async function deliverSlowly(meanwhile: () => void) {
+    const held = shop.stores.faults.postgres.holdRequest('record_kept_payment');
+    const slow = shop.deliver(events.held.splice(0).at(-1));
+    await held.reached;
+    meanwhile();
+    await shop.deliverAll();
+    held.release();
+    expect((await slow).status).toBe(200);
+  }
+
+  test('to list money that has gone back', async () => {
+    const { id, failRefund, owed, state, told } = await strayPayment();
+    failRefund(0);
+    await deliverSlowly(() => inDashboard(id));
+    expect([await owed(), await state(), await told()]).toEqual([[], 'voided', []]);
+  });
+
+  test('to drop a debt', async () => {
+    const { id, failRefund, owed, state } = await strayPayment();
+    failRefund(0);
+    await shop.deliverAll();
+    inDashboard(id);
+    await deliverSlowly(() => failRefund(1));
+    expect([await owed(), await state()]).toEqual([[1000], 'refund_due']);
+  });
+});
+
+test('a debt that grows is told of again, and marking the smaller one does not clear it', async () => {
+  const { id, failRefund, owed, told } = await strayPayment();
+  failRefund(0);
+  inDashboard(id, 700);
+  await shop.deliverAll();
+  const [smaller] = await told();
+  failRefund(1);
+  await shop.deliverAll();
+  const { status } = await api.server.post(`/v1/refunds-due/${smaller.id}/repaid`);
+  expect([status, await owed()]).toEqual([404, [1000]]);
+  expect(await told()).toMatchObject([{ amount: 300 }, { amount: 1000 }]);
+});
+
+test('a payment that Stripe refuses to refund is owed, and is not tried again', async () => {
+  using _refusal = vi.spyOn(account, 'createRefund').mockImplementation(() => {
+    throw new ApiError(400, 'charge_not_refundable', 'This charge cannot be refunded.');
+  });
+  const { owed, state, told } = await strayPayment();
+  expect([await owed(), await state(), await shop.unsettled()]).toEqual([[1000], 'refund_due', 0]);
+  expect(await told()).toMatchObject([{ amount: 1000, reason: 'refund_failed' }]);
+});
+
+test('a debt still shows after another payment for its hold has had to wait for Stripe', async () => {
+  const sale = await openSale(api);
+  const hold = await sale.hold('ann');
+  await shop.pay(hold);
+  stripe.gateway.mishap = () => 'unavailable';
+  await sale.cancel(hold);
+  await sale.confirm(hold, 'elsewhere', { captured: true });
+  expect((await shop.deliver(events.held.at(-1))).status).toBe(503);
+  await api.settled();
+  stripe.gateway.mishap = () => undefined;
+  await shop.deliverAll();
+  expect((await shop.read(hold)).paymentState).toBe('refund_due');
 });

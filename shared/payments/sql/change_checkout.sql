@@ -29,7 +29,8 @@ begin
   end if;
   if moved is not null and hold.state <> 'confirmed' then
     update breakwater.reservations
-    set expires_at = expires_at + case state when 'held' then moved else '0' end, payment_state = hold.payment_state
+    set expires_at = expires_at + case state when 'held' then moved else '0' end,
+      payment_state = case when payment_state = 'refund_due' and state <> 'held' then payment_state else hold.payment_state end
     where id = hold.id returning * into hold;
   end if;
 

@@ -10,14 +10,14 @@ declare
     where provider = 'stripe' and (dispute ->> 'id', dispute ->> 'status') is distinct from (object.id, object.status)
       and not exists (select from breakwater.refunds where order_id = paid.id and provider_ref = object.id and state = status)
     order by 1);
-  strays jsonb[] := array(
-    select distinct jsonb_build_object('reservationId', reservation_id, 'paymentRef', payment_ref)
-    from jsonb_to_recordset(seen) object ("paymentRef" text, status text)
-    join breakwater.payment_attempts attempt on attempt.payment_ref = "paymentRef"
-    left join breakwater.stray_payments stray using (reservation_id, payment_ref)
-    where outcome <> 'confirmed' and (status not in ('pending', 'succeeded') or stray.reason = 'refund_failed'));
+  strays json;
 begin
   insert into breakwater.stripe_checks (order_id, due_at) select unnest(ids), now()
   on conflict (order_id) do update set due_at = least(stripe_checks.due_at, now()), doubted_at = clock_timestamp();
+  with doubted as (
+    update breakwater.payment_attempts set reads = reads + 1 from jsonb_to_recordset(seen) object ("paymentRef" text, status text)
+    where payment_ref = "paymentRef" and outcome <> 'confirmed' and (status not in ('pending', 'succeeded') or reads > 0)
+    returning reservation_id as "reservationId", "paymentRef", reads as "readNumber"
+  ) select coalesce(json_agg(doubted), '[]') into strays from doubted;
   return json_build_object('orderIds', ids, 'strays', strays);
 end $$;

@@ -25,6 +25,7 @@ interface Unsent {
 interface Stray {
   reservationId: string;
   paymentRef: string;
+  readNumber: number;
 }
 
 interface Doubts {
@@ -71,13 +72,14 @@ export async function doubt(link: Link, objects: PaymentObject[]): Promise<strin
   return orderIds;
 }
 
-/** For money that was captured though no order came of it. Stripe cannot refund a whole payment twice. */
+/** For money that was captured though no order came of it. Stripe cannot refund it twice, and a refusal is a debt. */
 export async function returnAll(link: Link, payment_intent: string): Promise<void> {
   const reply = await ask(() => link.stripe.refunds.create({ payment_intent }));
-  if ('refused' in reply && !NOTHING_OWED.includes(reply.code ?? '')) accepted(reply);
+  if (!('refused' in reply) || NOTHING_OWED.includes(reply.code ?? '')) return;
+  await doubt(link, [{ payment_intent, status: 'failed' } as Stripe.Refund]);
 }
 
-async function checkStray(link: Link, { reservationId, paymentRef: payment_intent }: Stray): Promise<void> {
+async function checkStray(link: Link, { reservationId, paymentRef: payment_intent, readNumber }: Stray): Promise<void> {
   const intent = accepted(await ask(() => link.stripe.paymentIntents.retrieve(payment_intent)));
   const { breakwater_checkout, breakwater_reservation } = intent.metadata;
   // The shop's own checkout may use the same account, and one payment of it may cover several holds.
@@ -85,7 +87,7 @@ async function checkStray(link: Link, { reservationId, paymentRef: payment_inten
   const refunds = accepted(await listRefunds(link, payment_intent));
   const disputes = accepted(await ask(() => link.stripe.disputes.list({ payment_intent }))).data;
   const kept = fromStripeAmount(keptOf(intent, refunds), intent.currency.toUpperCase());
-  const facts = [reservationId, payment_intent, kept, disputes.some(holdsMoney)];
+  const facts = [reservationId, payment_intent, readNumber, kept, disputes.some(holdsMoney)];
   await call(link.database, 'record_kept_payment', facts, PURCHASE);
 }
 
