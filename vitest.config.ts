@@ -25,5 +25,7 @@ export default defineConfig(({ mode }) => ({
     hookTimeout: 120_000,
     // Tests spend about half their time waiting out leases and bounds. Past eight, they would fill the shared PostgreSQL.
     maxWorkers: Math.min(2 * availableParallelism(), 8),
+    // One load run would slow another's stores, and instances rightly send more commands while a store is slow.
+    fileParallelism: mode !== 'load',
   },
 }));
