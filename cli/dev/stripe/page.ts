@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import { html } from 'hono/html';
-import { findCurrency } from '../../../shared/catalog/import/currencies.ts';
+import { decimalsOf } from '../../../shared/catalog/import/currencies.ts';
 import { fromStripeAmount } from '../../../shared/payments/stripe/amounts.ts';
 import { sleep } from '../../../shared/runtime/time.ts';
 import type { Account } from './account.ts';
@@ -32,9 +32,9 @@ export function paymentPage(account: Account, events: Events): Hono {
 }
 
 function bill({ currency, total_details, amount_total, cancel_url }: Session, { line_items }: SessionParams): Markup {
+  const code = currency.toUpperCase();
   const format = new Intl.NumberFormat('en', { style: 'currency', currency });
-  const money = (amount: number): string =>
-    format.format(fromStripeAmount(amount, currency.toUpperCase()) / 10 ** (findCurrency(currency)?.digits ?? 2));
+  const money = (amount: number): string => format.format(fromStripeAmount(amount, code) / 10 ** decimalsOf(code));
   const row = (name: string, amount: number): Markup => html`<tr><td>${name}</td><td>${money(amount)}</td></tr>`;
   return html`
     <table>

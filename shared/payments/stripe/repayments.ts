@@ -85,7 +85,7 @@ async function checkStray(link: Link, { reservationId, paymentRef: payment_inten
   // The shop's own checkout may use the same account, and one payment of it may cover several holds.
   if (breakwater_checkout === undefined || breakwater_reservation !== reservationId) return;
   const refunds = accepted(await listRefunds(link, payment_intent));
-  const disputes = accepted(await ask(() => link.stripe.disputes.list({ payment_intent }))).data;
+  const disputes = await listDisputes(link, payment_intent);
   const kept = fromStripeAmount(keptOf(intent, refunds), intent.currency.toUpperCase());
   const facts = [reservationId, payment_intent, readNumber, kept, disputes.some(holdsMoney)];
   await call(link.database, 'record_kept_payment', facts, PURCHASE);
@@ -95,13 +95,17 @@ function listRefunds({ stripe }: Link, payment_intent: string): Promise<Stripe.R
   return ask(() => stripe.refunds.list({ payment_intent, limit: 100 }).autoPagingToArray({ limit: 10_000 }));
 }
 
+async function listDisputes({ stripe }: Link, payment_intent: string): Promise<Stripe.Dispute[]> {
+  return accepted(await ask(() => stripe.disputes.list({ payment_intent }))).data;
+}
+
 async function checkOnce(link: Link, payment: Payment, refusal: Refused | undefined): Promise<Refused | undefined> {
   const { paymentRef: payment_intent, readAt } = payment;
   const listed = await listRefunds(link, payment_intent);
   // A payment of an account that the shop has left is then looked at only while something of it is unfinished.
   if ('refused' in listed) await record(link, payment, [], { readAt, dispute: null });
   const known = accepted(listed).reverse();
-  const dispute = disputeFacts(accepted(await ask(() => link.stripe.disputes.list({ payment_intent }))).data);
+  const dispute = disputeFacts(await listDisputes(link, payment_intent));
 
   for (const unsent of await record(link, payment, known, { readAt, dispute, refusal })) {
     const reply = await send(link, payment, unsent, known);

@@ -1,7 +1,7 @@
 import type { Cache, Read, ReadOptions } from '../../cache/cache.ts';
 import type { Caches } from '../../cache/caches.ts';
 import type { Database } from '../../postgres/database.ts';
-import { hexDigest } from '../../runtime/text.ts';
+import { sha256Hex } from '../../runtime/signer.ts';
 
 // With 48 bits, nobody can make up ids that pass for a store's.
 const FINGERPRINT_LENGTH = 12;
@@ -30,7 +30,7 @@ export class StoreDirectory {
   }
 
   async has(id: string, options?: ReadOptions): Promise<Read<boolean>> {
-    const fingerprint = (await hexDigest('SHA-256', id)).slice(0, FINGERPRINT_LENGTH);
+    const fingerprint = sha256Hex(id).slice(0, FINGERPRINT_LENGTH);
     const shard = Number.parseInt(fingerprint.slice(0, 2), 16) % SHARD_COUNT;
     const { value, tier } = await this.#shards.read(String(shard), options);
     return { value: value?.includes(fingerprint), tier };

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Id } from '../../../../shared/runtime/fields.ts';
 import { jsonValue } from '../../../../shared/runtime/json-value.ts';
 import { type ConfigReadOptions, MAX_MODULE_KILOBYTES, MAX_MODULES } from '../../../../shared/storefront/config.ts';
+import { hasKey } from '../../../http/callers.ts';
 import { pageOf } from '../../../http/fields.ts';
 import { JSON_HEADERS } from '../../../http/reply.ts';
 import { type Call, type RouteSpec, route } from '../../../http/route.ts';
@@ -22,7 +23,7 @@ const reading = {
 } as const;
 
 function optionsFor({ readOptions, caller }: Call<RouteSpec>): ConfigReadOptions {
-  return { ...readOptions, seesPrivate: caller.role !== 'public' };
+  return { ...readOptions, seesPrivate: hasKey(caller) };
 }
 
 export const readModule = route(
